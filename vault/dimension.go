@@ -16,7 +16,13 @@ type Dimension struct {
 	Type int `yaml:"type" enum:"1 2" doc:"1 for each key's current row, 2 for its history. Default: 1."`
 	// DimensionKey is for type 2, and is "dimension_key" when empty.
 	DimensionKey string `yaml:"dimension_key" doc:"The name of the row's key. Default: dimension_key."`
+	// FirstVersionFrom is for type 2, and is "load" when empty.
+	FirstVersionFrom string `yaml:"first_version_from" json:",omitempty" enum:"load beginning" doc:"When a key's first row starts."`
+	UnknownMember    bool   `yaml:"unknown_member" json:",omitempty" doc:"Add a row for the unknown key."`
 }
+
+// StartsAtBeginning reports whether each key's first row holds since the beginning of time.
+func (d *Dimension) StartsAtBeginning() bool { return d.FirstVersionFrom == "beginning" }
 
 // EntityName returns the view's name.
 func (d *Dimension) EntityName() string { return d.Name }
@@ -35,6 +41,9 @@ func (d *Dimension) resolve(r *resolver) {
 	} else if d.DimensionKey != "" {
 		r.fail("dimension_key", "", "add type: 2, or remove it", "a dimension of type 1 has the hub's hash key as its key")
 	}
+	if d.Type != 2 && d.FirstVersionFrom != "" {
+		r.fail("first_version_from", "", "add type: 2, or remove it", "a dimension of type 1 has no versions")
+	}
 	hub, known := find[*Hub](r, "hub", d.Hub, "a hub")
 	if !known {
 		return
@@ -42,7 +51,7 @@ func (d *Dimension) resolve(r *resolver) {
 	if d.Satellites == nil {
 		for _, s := range r.satellites[hub] {
 			switch s.(type) {
-			case *Satellite, *NHSatellite:
+			case *Satellite, *NHSatellite, *ComputedSatellite:
 				d.Satellites = append(d.Satellites, SatelliteColumns{Name: s.EntityName()})
 			}
 		}

@@ -23,6 +23,7 @@ const (
 	KindBridge
 	KindDimension
 	KindExtendedTrackingSatellite
+	KindComputedSatellite
 	endOfKinds
 )
 
@@ -70,6 +71,7 @@ var traitsOf = [endOfKinds]traits{
 	KindDimension:               {name: "dimension", loader: AsView},
 
 	KindExtendedTrackingSatellite: {name: "extended tracking satellite", loader: ByFirstSighting},
+	KindComputedSatellite:         {name: "computed satellite", loader: ByHistory},
 }
 
 // Kinds lists every kind.

@@ -23,6 +23,8 @@ type Model struct {
 	// owners finds the hub or link that holds a hash key, by stage and column and by name alone.
 	owners  map[[2]string]Entity
 	refHubs []*RefHub
+	// computed are by the name of their SQL model.
+	computed map[string][]*ComputedSatellite
 }
 
 // Settings hold for the whole vault. Start from DefaultSettings.

@@ -1,12 +1,17 @@
 package vault
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // IsPersonal reports whether an entity is marked as one that holds personal data.
 func IsPersonal(e Entity) bool {
 	switch e := e.(type) {
 	case *Hub:
 		return e.Personal
+	case *ComputedSatellite:
+		return *cmp.Or(e.Personal, &e.history.Personal)
 	case *NHSatellite:
 		return e.Personal
 	case *ExtendedTrackingSatellite:
@@ -31,7 +36,7 @@ func (m *Model) RoutesTo(hub *Hub, e Entity) (routes []Route) {
 		return []Route{{}}
 	}
 	switch e.(type) {
-	case *Satellite, *MASatellite, *NHSatellite, *ExtendedTrackingSatellite:
+	case *Satellite, *MASatellite, *NHSatellite, *ExtendedTrackingSatellite, *ComputedSatellite:
 	default:
 		return nil
 	}

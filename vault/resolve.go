@@ -28,6 +28,7 @@ func (m *Model) Resolve() staging.Problems {
 		r.takeSystemColumns()
 		r.checkLoadWindow()
 		r.checkPersonal()
+		r.checkComputedSources()
 		if parents := m.Parents(e); layer(e) == satelliteLayer && parents[0].Entity != nil {
 			r.satellites[parents[0].Entity] = append(r.satellites[parents[0].Entity], e)
 		}
@@ -65,7 +66,7 @@ type resolver struct {
 
 func (r *resolver) index() {
 	r.stages, r.entities, r.owners = map[string]*staging.Stage{}, map[string]Entity{}, map[[2]string]Entity{}
-	r.satellites, r.refHubs = map[Entity][]Entity{}, nil
+	r.satellites, r.refHubs, r.computed = map[Entity][]Entity{}, nil, map[string][]*ComputedSatellite{}
 	for _, name := range r.Others {
 		r.others[fold(name)] = true
 	}
@@ -100,6 +101,8 @@ func (r *resolver) index() {
 		switch e := e.(type) {
 		case *RefHub:
 			r.refHubs = append(r.refHubs, e)
+		case *ComputedSatellite:
+			r.computed[fold(e.Model)] = append(r.computed[fold(e.Model)], e)
 		case *SnapshotControl:
 			r.controls = append(r.controls, e)
 		}

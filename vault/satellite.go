@@ -25,6 +25,8 @@ type History struct {
 	OnConflict string          `yaml:"on_conflict" enum:"fail warn" doc:"What to do if a key has two versions at one load date. Default: fail."`
 	Views      []*EndDatedView `yaml:"view" doc:"A view that shows when each version ends."`
 	Personal   bool            `yaml:"personal" json:",omitempty" doc:"Let dvkit erase remove a key's rows."`
+	// HistoryFrom matters only to the first load, so the digest of a definition leaves it out.
+	HistoryFrom string `yaml:"history_from" json:"-" doc:"The satellite whose stored history this one starts with."`
 }
 
 // Hashdiff names a stage's hashdiff, and its name in the satellite if that differs.
@@ -76,11 +78,31 @@ func (h *History) stored(keys ...string) []StageColumns {
 	return []StageColumns{{h.Source, slices.Concat(keys, []string{h.Hashdiff.Column}, payload, h.OrderBy)}}
 }
 
-func (h *History) views() []Entity {
-	return lists.Map(h.Views, func(v *EndDatedView) Entity {
-		v.Satellite = h.Name
+func (h *History) views() []Entity { return viewsOf(h.Name, h.Views) }
+
+func viewsOf(satellite string, views []*EndDatedView) []Entity {
+	return lists.Map(views, func(v *EndDatedView) Entity {
+		v.Satellite = satellite
 		return v
 	})
+}
+
+// PredecessorOf names the satellite whose history an entity starts with, or is "". It need not be in the model.
+func PredecessorOf(e Entity) string {
+	if sat, is := e.(interface{ Versions() *History }); is {
+		return sat.Versions().HistoryFrom
+	}
+	return ""
+}
+
+func (h *History) checkPredecessor(r *resolver) {
+	switch {
+	case h.HistoryFrom == "":
+	case fold(h.HistoryFrom) == fold(h.Name):
+		r.fail("history_from", "", "give the new satellite another name than the old", "%s cannot take its history from itself", h.Name)
+	case r.Entity(h.HistoryFrom) != nil || r.Stage(h.HistoryFrom) != nil || r.others[fold(h.HistoryFrom)]:
+		find[interface{ Versions() *History }](r, "history_from", h.HistoryFrom, "a satellite that keeps versions")
+	}
 }
 
 // resolveHistory infers the source from the hashdiff or, without one, from the parent's hash key.
@@ -97,6 +119,7 @@ func (h *History) resolveHistory(r *resolver, parentHashkey string) {
 	}
 	r.checkHashkey("parent_hashkey", h.Source, parentHashkey)
 	r.checkOrder(h.Source, h.OrderBy)
+	h.checkPredecessor(r)
 	if h.Hashdiff.Column == "" && (len(h.Payload) != 1 || h.ExcludePayload) {
 		r.fail("src_payload", "", "add src_hashdiff, a hashed column with is_hashdiff: true",
 			"%s needs a hashdiff, unless src_payload names exactly one column", h.Name)

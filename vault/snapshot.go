@@ -86,6 +86,9 @@ func Inputs(e Entity) []staging.Relation {
 	if dated, is := e.(interface{ Dates() staging.Relation }); is && dated.Dates().Source != "" {
 		inputs = append(inputs, dated.Dates())
 	}
+	if sat, is := e.(*ComputedSatellite); is && sat.parent != "" {
+		inputs = append(inputs, staging.Relation{Name: sat.parent})
+	}
 	return inputs
 }
 

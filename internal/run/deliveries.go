@@ -82,7 +82,7 @@ func Deliveries(
 	}
 	for _, stage := range w.Nodes {
 		readers := lists.Filter(w.Nodes, func(n *project.Node) bool { return isRaw(n) && slices.Contains(n.Parents, stage) })
-		if len(readers) == 0 || workspace.IsEntity(stage) {
+		if len(readers) == 0 || workspace.IsEntity(stage) || w.Model.ComputedFrom(stage.Name) != nil {
 			continue
 		}
 		origins := r.tableOrigins(stage)

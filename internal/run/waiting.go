@@ -8,6 +8,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/dvkit/dvkit/internal/models/project"
 	"github.com/dvkit/dvkit/internal/sql/sqlgen"
+	"github.com/dvkit/dvkit/vault"
 )
 
 // This file lets a table with several stages load from the healthy ones. What is made from it still waits for all.
@@ -38,9 +39,11 @@ func (r *runner) block(next, failed *task) {
 	}
 }
 
-// hasHealthyStage reports whether a node is a raw vault table that can read some stage.
+// hasHealthyStage reports whether a node is a raw vault table that can read some stage. A satellite has only one,
+// whatever else it waits for.
 func (r *runner) hasHealthyStage(n *project.Node) bool {
-	return isRaw(n) && slices.ContainsFunc(n.Parents, func(stage *project.Node) bool { return r.waiting[n.Index][stage] == nil })
+	return isRaw(n) && r.project.Model.Entity(n.Name).Describe().Kind.Loader() != vault.ByHistory &&
+		slices.ContainsFunc(n.Parents, func(stage *project.Node) bool { return r.waiting[n.Index][stage] == nil })
 }
 
 // waitingFor names the stages that a table cannot read, and says why in a note.

@@ -65,6 +65,9 @@ func (w *Workspace) addEntity(e vault.Entity) {
 			reads = append(reads, r)
 		}
 	}
+	if old := w.Model.Entity(vault.PredecessorOf(e)); old != nil && old != e {
+		reads = append(reads, staging.Relation{Name: old.EntityName()})
+	}
 	materialized := Derived
 	if e.Describe().Kind.IsRaw() {
 		materialized = Raw

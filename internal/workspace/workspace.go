@@ -82,6 +82,7 @@ func (w *Workspace) Load() {
 	w.embedStages()
 	w.addNodes()
 	w.Link(w.isOff)
+	w.inferPersonal()
 	w.Problems = append(w.Problems, w.reader.Diagnostics(w.cursorFindings(false))...)
 	if !w.HasVault() {
 		w.Model = &vault.Model{} // disabled stages and entities do not count

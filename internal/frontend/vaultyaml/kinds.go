@@ -29,6 +29,7 @@ var Kinds = []Kind{
 	kind[vault.EffSatellite]("eff_satellites", "Effectivity satellites note when a key appears, goes missing or returns."),
 	kind[vault.RecordTrackingSatellite]("record_tracking_satellites", "Record tracking satellites note each delivery of a key."),
 	kind[vault.ExtendedTrackingSatellite]("extended_tracking_satellites", "Extended tracking satellites note each delivered hashdiff."),
+	kind[vault.ComputedSatellite]("computed_satellites", "Computed satellites keep the history of what a SQL model gives for each key."),
 	kind[vault.RefHub]("ref_hubs", "Reference hubs hold each code once, unhashed."),
 	kind[vault.RefSatellite]("ref_satellites", "Reference satellites describe the codes of a reference hub."),
 	kind[vault.RefTable]("ref_tables", "Reference tables join a reference hub and its satellites."),

@@ -21,7 +21,9 @@ type Clock struct {
 }
 
 // ReadsClock reports whether some of the stage's values may come from the clock.
-func (s *Stage) ReadsClock() bool { return s.g.Clock != nil && s.g.Clock.IsReadBy(s.Name) }
+func (s *Stage) ReadsClock() bool {
+	return s.g.Clock != nil && (s.IsComputed() || s.g.Clock.IsReadBy(s.Name))
+}
 
 // loadInput gives the steps by which loads read the stage. Its view goes on showing the engine's time.
 // A value counts as the clock's if it is the time of the very statement that reads it, whatever SQL it has come through.

@@ -64,11 +64,19 @@ func (b *tableBuilder) history(spec *vault.History) {
 		Hint: "give the later one a later or finer ldts; order the versions with order_by; make it a multi-active satellite " +
 			"if several rows hold at once; or set on_conflict: warn" + unloadHint,
 	}
+	if sat, is := g.model.Entity(b.Name).(*vault.ComputedSatellite); is {
+		conflict = computedConflict(sat)
+	}
 	if spec.OnConflict == "warn" {
 		base.StoredStands = true
 		conflict.Hint = "what was stored stands; where nothing was, all are stored and the greatest hashdiff is in force" + unloadHint
 	} else {
 		base.Raise = g.raise(conflict, "coalesce("+g.Text(g.ref(b.Columns[0]))+", '')")
+	}
+	b.LoadVersions = func(rows Rows) Load {
+		input := base
+		input.Feed = feedInput{Columns: input.Columns, From: rows.SQL()}
+		return b.inserting(render("history", input))
 	}
 	b.Load = func(in Input) Load {
 		input, from := base, b.from(in, f.stage)

@@ -48,6 +48,9 @@ type leftOutLoad struct{ From, Digests, Digest, IsAt, LoadedAt string }
 
 // sourceSQL writes the source for a FROM clause, without the rows that are left out.
 func (s *Stage) sourceSQL() string {
+	if s.IsComputed() {
+		return s.withoutGhostKeys(s.source.from)
+	}
 	if len(s.source.leftOut) == 0 {
 		return s.source.from
 	}

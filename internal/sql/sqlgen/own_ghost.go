@@ -11,7 +11,8 @@ import (
 
 // OwnGhost writes the select list of that record. It is nil for a table that has none.
 func (t *Table) OwnGhost() (selected []string) {
-	if t.g.model.Settings.GhostRecords != vault.GhostsInSatellites || t.Kind != vault.KindSatellite {
+	isPlain := t.Kind == vault.KindSatellite || t.Kind == vault.KindComputedSatellite
+	if t.g.model.Settings.GhostRecords != vault.GhostsInSatellites || !isPlain {
 		return nil
 	}
 	for i, c := range t.Columns {

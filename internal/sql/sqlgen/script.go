@@ -8,6 +8,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/sql/dialect"
 	"github.com/dvkit/dvkit/internal/sql/layout"
+	"github.com/dvkit/dvkit/vault"
 )
 
 // Script writes the statements that build one stage or entity, without dvkit and its journal.
@@ -33,6 +34,9 @@ func (g *Generator) script(name string) (string, error) {
 		return File(t.title(), ViewOf(g.d, t.Relation, t.View)), nil
 	}
 	load := t.Load(Input{})
+	if t.Kind == vault.KindComputedSatellite { // its stage has no script
+		load.Stops = slices.Concat(t.Stages[0].Stops, load.Stops)
+	}
 	guards := g.guards(slices.Concat(load.Stops, t.crowding(), load.Guards))
 	return File(t.title(), slices.Concat([]string{t.Create()}, guards, load.Statements)...), nil
 }

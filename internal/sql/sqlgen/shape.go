@@ -131,6 +131,8 @@ func (g *Generator) shapeOf(entity vault.Entity) *shape {
 		return g.historyShape(&e.History, "parent_hashkey", []string{e.ParentHashkey}, nil)
 	case *vault.MASatellite:
 		return g.historyShape(&e.History, "parent_hashkey", []string{e.ParentHashkey}, e.Keys)
+	case *vault.ComputedSatellite:
+		return g.historyShape(e.Versions(), "parent_hashkey", []string{e.ParentHashkey}, nil)
 	case *vault.RefSatellite:
 		return g.historyShape(&e.History, "parent_ref_keys", e.ParentKeys, nil)
 	case *vault.NHSatellite:

@@ -74,7 +74,7 @@ func (g *Generator) SingleQuery(name string, stored dialect.Relation) (SingleQue
 // nullInView is NullLDTS for a stage whose view is there.
 func (s *Stage) nullInView() Check {
 	check := s.NullLDTS()
-	check.Query = "select 1 from " + s.g.d.Relation(s.Relation) + " where " + s.LDTS() + " is null"
+	check.Query = "select 1 from " + s.All().SQL() + " where " + s.LDTS() + " is null"
 	return check
 }
 

@@ -74,20 +74,27 @@ func (g *Generator) buildStage(name string) (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec == nil {
+	if spec == nil && g.model.ComputedFrom(name) != nil {
+		if spec, source, err = g.computedStage(name, source); err != nil {
+			return nil, err
+		}
+	} else if spec == nil {
 		spec = g.standIn(name, source)
 	}
 	b := &stageBuilder{
 		Stage:    &Stage{Name: spec.Name, Relation: g.Locate(name), g: g, spec: spec, shapes: map[string]sqltype.Type{}},
 		reporter: reporter{entity: spec.Name}, source: source,
 	}
-	if g.model.Stage(name) == nil {
+	if g.model.Stage(name) == nil && !b.IsComputed() {
 		b.within, err = g.stagesWithin(name)
 		if err != nil {
 			return nil, err
 		}
 	}
 	b.readSource()
+	if b.IsComputed() {
+		b.Stops = append(b.Stops, b.strayKeys())
+	}
 	if err := b.prejoin(); err != nil {
 		return nil, err
 	}

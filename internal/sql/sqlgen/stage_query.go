@@ -124,7 +124,7 @@ func (s *Stage) query(in stageInput, columns []sqltype.Column, withGhosts bool) 
 }
 
 func (s *Stage) ghostValue(h ghost, c sqltype.Column) string {
-	if _, hashed := s.Hash(c.Name); hashed || s.g.isPassedOnHash(c) {
+	if _, hashed := s.Hash(c.Name); hashed || s.g.isPassedOnHash(c) || s.isComputedKey(c) {
 		return s.g.ghostKey(h, c.Type)
 	}
 	if c.Name == s.rsrc.Name {

@@ -31,6 +31,8 @@ type Table struct {
 	PointedTo []PITInput
 	// Load writes the statements that bring a table up to date.
 	Load func(Input) Load
+	// LoadVersions is set for a satellite that keeps versions. It loads rows that have the table's own columns.
+	LoadVersions func(Rows) Load
 
 	variant variant
 	g       *Generator
@@ -81,7 +83,7 @@ func (s *Stale) From(moment time.Time) {
 
 func (in Input) from(s *Stage) Rows {
 	if in.From == nil {
-		return Rows{Table: s.g.d.Relation(s.Relation)}
+		return s.All()
 	}
 	return in.From(s)
 }

@@ -35,6 +35,7 @@ var shapes = map[vault.Kind]Shape{
 	vault.KindEffSatellite:              Satellite,
 	vault.KindRecordTrackingSatellite:   Satellite,
 	vault.KindExtendedTrackingSatellite: Satellite,
+	vault.KindComputedSatellite:         Satellite,
 	vault.KindRefSatellite:              Satellite,
 	vault.KindPIT:                       Assistant,
 	vault.KindBridge:                    Assistant,

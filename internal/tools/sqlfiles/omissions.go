@@ -7,6 +7,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/graph"
 	"github.com/dvkit/dvkit/internal/models/project"
 	"github.com/dvkit/dvkit/internal/workspace"
+	"github.com/dvkit/dvkit/vault"
 )
 
 // Omissions warns, once for each kind, of what dvkit build does and the files do not.
@@ -33,6 +34,10 @@ func Warn(w *workspace.Workspace, subject string, omissions []Omission) (warning
 		warnings.Warnf(diag.Pos{}, "the generated SQL calls blake3(), which dvkit adds to its own connections and other clients lack").
 			WithHint("load with dvkit build; or, for a vault that is not loaded yet, set hash.algorithm to md5, sha1 or sha256")
 	}
+	inherits := func(n *project.Node) bool {
+		return workspace.IsEntity(n) && vault.PredecessorOf(w.Model.Entity(n.Name)) != ""
+	}
+	omissions = append(slices.Clone(omissions), Omission{inherits, "carry out history_from", "load that satellite once with dvkit build"})
 	for _, omission := range omissions {
 		nodes := slices.Concat(w.Nodes, w.OnRunStart, w.OnRunEnd)
 		if i := slices.IndexFunc(nodes, omission.Applies); i >= 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/base/sqltype"
 	"github.com/dvkit/dvkit/internal/models/project"
+	"github.com/dvkit/dvkit/internal/sql/dialect"
 	"github.com/dvkit/dvkit/internal/sql/erased"
 	"github.com/dvkit/dvkit/internal/sql/hashrule"
 	"github.com/dvkit/dvkit/internal/sql/layout"
@@ -108,6 +109,12 @@ func (j *job) cleanTable(ctx context.Context, n *project.Node) error {
 		j.changed, j.touched = append(j.changed, n), append(j.touched, n.Relation)
 	}
 	copies := kept.CopiesOf(j.Catalog, j.d, n.Relation)
+	if old, has := j.g.Predecessor(n.Name); has && j.project.Model.Entity(vault.PredecessorOf(entity)) == nil && j.isTable(old) {
+		if err := j.cleanPredecessor(ctx, n, old); err != nil {
+			return err
+		}
+		copies = append(copies, kept.CopiesOf(j.Catalog, j.d, old)...)
+	}
 	if len(copies) == 0 {
 		return nil
 	}
@@ -126,6 +133,15 @@ func (j *job) cleanTable(ctx context.Context, n *project.Node) error {
 		}
 	}
 	return nil
+}
+
+// cleanPredecessor cleans the satellite that a table has taken its history from, which has left the project.
+func (j *job) cleanPredecessor(ctx context.Context, n *project.Node, old dialect.Relation) error {
+	moved := &project.Node{Name: n.Name, Relation: old}
+	rows, err := j.rewriteSealed(ctx, moved, j.erasingStored(j.g, moved), func(*journal.Table) {})
+	j.touched = append(j.touched, old)
+	j.report(Outcome{Name: old.Name, Kind: "old satellite", Action: Removed, Rows: &rows})
+	return err
 }
 
 // withCopies lists an entity's table and its kept copies.

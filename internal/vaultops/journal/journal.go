@@ -43,6 +43,8 @@ type Table struct {
 	// Earlier has an item for each load in which a link read keys that it stores with later load dates.
 	Earlier Backdatings `json:"earlier,omitempty"`
 
+	// HistoryFrom is what the table's history_from named at its first load.
+	HistoryFrom string `json:"history_from,omitempty"`
 	// Erasing says that the seal already lacks the rows of the erased keys, which an engine without transactions may still hold.
 	Erasing bool `json:"erasing,omitempty"`
 

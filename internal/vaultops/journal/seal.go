@@ -153,3 +153,22 @@ func (s Seal) Carried(before, after Days) Seal {
 func (t Table) IsSealedOn(d *dialect.Dialect) bool {
 	return t.Seal != nil && t.Seal.Method == d.RowDigest
 }
+
+// Damage says how a table differs from what its loads have left, or returns "".
+func (t Table) Damage(ctx context.Context, s *engine.Session, stored Stored) (string, error) {
+	if !t.IsSealedOn(s.Dialect) && !t.FromFormat1 {
+		return "", nil
+	}
+	actual, err := stored.Measure(ctx, s, "")
+	if err != nil {
+		return "", err
+	}
+	if t.FromFormat1 {
+		if lost := t.Rows - actual.Rows(); lost > 0 {
+			return "it lacks " + names.Count(lost, "row") + " that its last load left", nil
+		}
+	} else if differing := actual.Minus(t.Seal.Days); len(differing) > 0 {
+		return "it does not hold the rows that were loaded into it (" + differing.Summary() + ")", nil
+	}
+	return "", nil
+}

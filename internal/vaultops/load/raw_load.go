@@ -61,7 +61,9 @@ func (r *Run) applyRaw(ctx context.Context, t *sqlgen.Table, changes []Change, s
 			return Result{}, err
 		}
 	}
-	for _, step := range []func(context.Context) error{l.findFirstNames, l.noteReadings, l.checkRoom, l.keepOld, l.commit, l.sealIfProved} {
+	for _, step := range []func(context.Context) error{
+		l.findFirstNames, l.notePredecessor, l.noteReadings, l.checkRoom, l.keepOld, l.commit, l.sealIfProved,
+	} {
 		if err := step(ctx); err != nil {
 			return Result{}, err
 		}
@@ -120,7 +122,7 @@ func (l *rawLoad) noteReadings(ctx context.Context) error {
 		if n.afresh && l.state.rows > 0 {
 			from[b.stage] = l.table.WithoutSecondGhosts(b.stage, from[b.stage])
 		}
-		if l.table.Kind.Loader() != vault.ByFirstSighting && (l.state.rows > 0 || l.state.recorded) {
+		if l.table.Kind.Loader() != vault.ByFirstSighting && (l.state.rows > 0 || l.state.recorded || l.state.inherits) {
 			describeLosses(&l.input, l.table, n.Reading)
 			if adopting {
 				l.input.Doubtful = l.input.Partial

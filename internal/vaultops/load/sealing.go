@@ -34,6 +34,11 @@ func (l *rawLoad) write(ctx context.Context, session *engine.Session, load sqlge
 	if load.Statements == nil {
 		return nil
 	}
+	if l.state.inherits {
+		if err := s.takeHistory(ctx, &seal); err != nil {
+			return err
+		}
+	}
 	if s.actual != nil && len(s.actual.Minus(seal.Days)) > 0 {
 		return s.writeToDamaged(ctx, &seal, load)
 	}

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/zeebo/blake3"
+
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/sql/dialect"
 	"github.com/dvkit/dvkit/internal/vaultops/journal"
-	"github.com/zeebo/blake3"
 )
 
 // tableState is a table's size and its entry in the journal, when the run first looked.
@@ -22,6 +23,8 @@ type tableState struct {
 	rows     int64
 	entry    journal.Table
 	recorded bool
+	// inherits says that the table is about to take the history of another, whose deliveries are in entry.
+	inherits bool
 	// definition is a digest of the table's parameters.
 	definition string
 }
@@ -46,7 +49,7 @@ func (r *Run) readState(ctx context.Context, name string, s *tableState) (err er
 	relation := r.gen.Locate(name)
 	s.definition = digest(r.gen.Definition(name))
 	if names.Has(r.Rebuild, name) {
-		return nil
+		return r.inheritReadings(name, s)
 	}
 	s.entry, s.recorded, err = journal.Read(r.Ledger, relation)
 	if err != nil {
@@ -56,7 +59,10 @@ func (r *Run) readState(ctx context.Context, name string, s *tableState) (err er
 	if stored := r.Existing(relation); stored != nil && !stored.IsView {
 		s.rows, err = r.DB.Count(ctx, "select count(*) from "+r.DB.Dialect.Relation(relation))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.inheritReadings(name, s)
 }
 
 // hasSealedSize reports whether a raw vault table has as many rows as its loads have left.

@@ -62,6 +62,9 @@ func refuse(t *sqlgen.Table, message string, reasons []string, fix string) error
 // where a load would not be safe.
 func (target Target) Changes(t *sqlgen.Table, settings vault.Settings) ([]Change, error) {
 	d := target.DB.Dialect
+	if err := target.checkPredecessor(t); err != nil {
+		return nil, err
+	}
 	stored := target.Existing(t.Relation)
 	switch {
 	case stored == nil:

@@ -31,7 +31,11 @@ func (j *job) refuseDamage(ctx context.Context, p plan) error {
 	}
 	var problems diag.List
 	for _, t := range read {
-		damage, err := j.damageOf(ctx, t)
+		entry, _, err := journal.Read(j.book, t.Relation)
+		if err != nil {
+			return err
+		}
+		damage, err := entry.Damage(ctx, j.db.Session, journal.Stored{Table: t.Table, Columns: t.stored})
 		if err != nil {
 			return err
 		}
@@ -46,26 +50,6 @@ func (j *job) refuseDamage(ctx context.Context, p plan) error {
 		return workspace.InvalidError{Err: err}
 	}
 	return nil
-}
-
-// damageOf says how a table differs from what its loads have left, or returns "".
-func (j *job) damageOf(ctx context.Context, t *table) (string, error) {
-	entry, _, err := journal.Read(j.book, t.Relation)
-	if err != nil || !entry.IsSealedOn(j.d) && !entry.FromFormat1 {
-		return "", err
-	}
-	actual, err := journal.Stored{Table: t.Table, Columns: t.stored}.Measure(ctx, j.db.Session, "")
-	if err != nil {
-		return "", err
-	}
-	if entry.FromFormat1 {
-		if lost := entry.Rows - actual.Rows(); lost > 0 {
-			return "it lacks " + names.Count(lost, "row") + " that its last load left", nil
-		}
-	} else if differing := actual.Minus(entry.Seal.Days); len(differing) > 0 {
-		return "it does not hold the rows that were loaded into it (" + differing.Summary() + ")", nil
-	}
-	return "", nil
 }
 
 // isLost reports whether a sealed table that would be rehashed is gone. Restored with new hashes, it could never meet its seal.

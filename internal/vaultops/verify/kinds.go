@@ -40,6 +40,8 @@ func (p *proof) addRawRules(ctx context.Context, entity vault.Entity) error {
 		p.history(ctx, e.Versions())
 	case *vault.MASatellite:
 		p.history(ctx, e.Versions())
+	case *vault.ComputedSatellite:
+		p.history(ctx, e.Versions())
 	case *vault.RefSatellite:
 		p.history(ctx, e.Versions())
 	case *vault.EffSatellite:

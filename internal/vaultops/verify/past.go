@@ -135,7 +135,7 @@ func (p *proof) isUnloaded(at string) string {
 // stagedRows gives the rows of a stage that the table must account for.
 func (p *proof) stagedRows(t *sqlgen.Table, stage *sqlgen.Stage) sqlgen.Rows {
 	if p.isStandalone() {
-		return sqlgen.Rows{Table: p.d.Relation(stage.Relation)}
+		return stage.All()
 	}
 	var filters []string
 	if i := slices.Index(t.Stages, stage); t == p.t && p.past.known {
