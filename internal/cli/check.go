@@ -9,6 +9,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/diag"
 	"github.com/dvkit/dvkit/internal/base/graph"
 	"github.com/dvkit/dvkit/internal/base/names"
+	"github.com/dvkit/dvkit/internal/tools/metrics"
 	"github.com/dvkit/dvkit/internal/warehouse/output"
 	"github.com/dvkit/dvkit/internal/workspace"
 )
@@ -33,6 +34,7 @@ func (a *app) check(ctx context.Context) error {
 		w.Problems = append(w.Problems, f.Warnings()...)
 	}
 	f.Close()
+	w.Problems = append(w.Problems, metrics.Check(w)...)
 	w.ReportFaults()
 	verdict := a.printProblems(w)
 	problems := w.Problems.Sorted()

@@ -170,7 +170,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.deliveriesCommand(), a.compileCommand(), a.parseCommand(), a.depsCommand(), a.schemaCommand(), a.lsCommand(), a.queryCommand(),
 		a.verifyCommand(), a.rehashCommand(), a.acceptCommand(), a.unloadCommand(), a.eraseCommand(),
 		a.retryCommand(), a.operationCommand(), a.showCommand(), a.debugCommand(), a.cleanCommand(),
-		a.auditCommand(), a.docsCommand(), a.versionCommand())
+		a.metricsCommand(), a.exportCommand(), a.auditCommand(), a.docsCommand(), a.versionCommand())
 	addLogFlags(root.PersistentFlags())
 	addDbtFlags(root)
 	addHelp(root)

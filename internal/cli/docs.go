@@ -15,8 +15,6 @@ import (
 	"github.com/dvkit/dvkit/internal/workspace"
 )
 
-var docsSwitches = []string{"static", "no-compile", "empty-catalog", "browser", "no-browser"}
-
 func (a *app) docsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "docs", Short: "See the vault, its lineage and its tests: docs serve, docs generate, docs diagram"}
 	cmd.AddCommand(a.docsServeCommand(), a.docsGenerateCommand(), a.docsDiagramCommand())

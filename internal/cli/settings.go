@@ -45,9 +45,12 @@ type settings struct {
 	eventTimeStart, eventTimeEnd time.Time
 	// get gives any other flag of the command.
 	get func(name string) string
-	// switches say which of docsSwitches are on.
+	// switches say which of ownSwitches are on.
 	switches map[string]bool
 }
+
+// ownSwitches are the flags without a value that only one or two commands have.
+var ownSwitches = []string{"static", "no-compile", "empty-catalog", "browser", "no-browser", "explain", "verbatim"}
 
 // ownFormats annotates the --format of a command that prints something other than rows.
 const ownFormats = "formats"
@@ -124,7 +127,7 @@ func readSettings(command string, flags *pflag.FlagSet) (settings, error) {
 	s.quiet, s.switches = isOn("quiet"), map[string]bool{}
 	s.asDbt = isOn("as-dbt")
 	s.readLog(isOn("debug"), &problems)
-	for _, name := range docsSwitches {
+	for _, name := range ownSwitches {
 		s.switches[name] = isOn(name)
 	}
 	s.colour = !isOn("no-use-colors") && isOn("use-colors") && (os.Getenv("NO_COLOR") == "" || v.IsSet("use-colors"))

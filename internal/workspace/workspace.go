@@ -13,6 +13,7 @@ import (
 	"github.com/dvkit/dvkit/internal/frontend"
 	"github.com/dvkit/dvkit/internal/frontend/vaultyaml"
 	"github.com/dvkit/dvkit/internal/models/project"
+	"github.com/dvkit/dvkit/internal/models/semantic"
 	"github.com/dvkit/dvkit/internal/sql/sqlgen"
 	"github.com/dvkit/dvkit/staging"
 	"github.com/dvkit/dvkit/vault"
@@ -23,6 +24,8 @@ type Workspace struct {
 	*project.Project
 	// Model is the vault. It is empty before Load, and in a project that has none.
 	Model *vault.Model
+	// Semantic is nil until the project is linked.
+	Semantic *semantic.Layer
 	// Called are the stages and entities that were written as macro calls, in path order.
 	Called []Called
 
@@ -83,6 +86,8 @@ func (w *Workspace) Load() {
 	w.addNodes()
 	w.Link(w.isOff)
 	w.inferPersonal()
+	w.Semantic = semantic.Read(w.Project)
+	w.Problems = append(w.Problems, lists.Filter(w.Semantic.Problems(), isError)...)
 	w.Problems = append(w.Problems, w.reader.Diagnostics(w.cursorFindings(false))...)
 	if !w.HasVault() {
 		w.Model = &vault.Model{} // disabled stages and entities do not count

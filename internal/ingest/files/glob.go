@@ -79,6 +79,28 @@ func Glob(root, pattern string) ([]*File, error) {
 	return slices.CompactFunc(found, func(a, b *File) bool { return a.Name == b.Name }), nil
 }
 
+// Matches reports whether Glob would find a file, which need not exist yet. Its path counts from the working directory.
+func Matches(root, pattern, file string) bool {
+	split := func(name string) []string {
+		whole, _ := filepath.Abs(name) // without a working directory, nothing else works either
+		return strings.Split(filepath.ToSlash(whole), "/")
+	}
+	if pattern = Slashed(pattern); !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(root, pattern)
+	}
+	var fit func(parts, names []string) bool
+	fit = func(parts, names []string) bool {
+		switch {
+		case len(parts) == 0 || len(names) == 0:
+			return len(parts) == len(names)
+		case parts[0] == "**" && (fit(parts[1:], names) || fit(parts, names[1:])):
+			return true
+		}
+		return (parts[0] == names[0] || matches(parts[0], names[0])) && fit(parts[1:], names[1:])
+	}
+	return fit(split(pattern), split(file))
+}
+
 // Slashed reads a path that may be written as on Windows, the same on every system.
 func Slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }
 

@@ -29,7 +29,7 @@ func (p *Project) readDeclared(u *unit, section string, list *yamlfile.Node) {
 	for _, entry := range itemsOf(list) {
 		d := &declared{section: section, name: textOf(entry.Get("name")), unit: u, written: entry}
 		enabled := p.render(entry.Get("config").Get("enabled"), new(diag.List)) // it must not stop a build
-		if d.name == "" || switchedOff(enabled) {
+		if d.name == "" && p.isLenient(entry.Pos.File) || switchedOff(enabled) {
 			continue
 		}
 		p.declared = append(p.declared, d)

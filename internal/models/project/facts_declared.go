@@ -58,7 +58,11 @@ func inputFacts(kind string, written *yamlfile.Node) *yamlfile.Node {
 	case written.IsScalar():
 		return filled(kind, mapOf("name", written))
 	}
-	return overlay(filled(kind, written), mapOf("filter", filterFacts(written.Get("filter"))))
+	facts := overlay(filled(kind, written), mapOf("filter", filterFacts(written.Get("filter"))))
+	if offset := windowFacts(written.Get("offset_window")); offset != nil {
+		facts = overlay(facts, mapOf("offset_window", offset))
+	}
+	return facts
 }
 
 func filterFacts(written *yamlfile.Node) *yamlfile.Node {

@@ -114,7 +114,7 @@ func (p *Project) readProperties(u *unit, extensionKeys []string) (sections []ya
 				p.unitTests = append(p.unitTests, pair.Value)
 			case describedKinds[key] != "":
 				p.readModelProperties(u, describedKinds[key], pair.Value)
-			case declaredKinds[key] != "" && key != "groups" && !p.isDbt:
+			case key == "functions" && !p.isDbt:
 				p.Problems.Errorf(pair.Key.Pos, "%s is not supported", key).WithHint("remove it")
 			case declaredKinds[key] != "":
 				p.readDeclared(u, key, pair.Value)

@@ -88,25 +88,25 @@ func (m *Manifest) HideSecrets(sql string) string {
 }
 
 type manifestDocument struct {
-	Metadata  metadata            `json:"metadata"`
-	Nodes     section             `json:"nodes"`
-	Sources   section             `json:"sources"`
-	Exposures section             `json:"exposures"`
-	UnitTests section             `json:"unit_tests"`
-	Groups    section             `json:"groups"`
-	Macros    map[string]*macro   `json:"macros"`
-	ParentMap map[string][]string `json:"parent_map"`
-	ChildMap  map[string][]string `json:"child_map"`
-	GroupMap  map[string][]string `json:"group_map"`
-	Selectors map[string]selector `json:"selectors"`
+	Metadata       metadata            `json:"metadata"`
+	Nodes          section             `json:"nodes"`
+	Sources        section             `json:"sources"`
+	Exposures      section             `json:"exposures"`
+	UnitTests      section             `json:"unit_tests"`
+	Groups         section             `json:"groups"`
+	Metrics        section             `json:"metrics"`
+	SavedQueries   section             `json:"saved_queries"`
+	SemanticModels section             `json:"semantic_models"`
+	Macros         map[string]*macro   `json:"macros"`
+	ParentMap      map[string][]string `json:"parent_map"`
+	ChildMap       map[string][]string `json:"child_map"`
+	GroupMap       map[string][]string `json:"group_map"`
+	Selectors      map[string]selector `json:"selectors"`
 
 	// Readers expect these keys.
-	Docs           struct{} `json:"docs"`
-	Metrics        struct{} `json:"metrics"`
-	Disabled       struct{} `json:"disabled"`
-	SavedQueries   struct{} `json:"saved_queries"`
-	SemanticModels struct{} `json:"semantic_models"`
-	Functions      struct{} `json:"functions"`
+	Docs      struct{} `json:"docs"`
+	Disabled  struct{} `json:"disabled"`
+	Functions struct{} `json:"functions"`
 }
 
 // section holds entries by unique_id. In dbt's form each kind of node has a type of its own.
@@ -145,6 +145,7 @@ func (m *Manifest) Write(dir string) error {
 			d.GroupMap[group] = append(d.GroupMap[group], m.WrittenID(n))
 		}
 	}
+	m.addSemanticLayer(&d)
 	return write(dir, ManifestFile, d)
 }
 

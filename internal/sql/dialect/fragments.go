@@ -136,6 +136,10 @@ var signatures = map[string]signature{
 	"numbers":               takes("Count"),
 	"first_rows":            takes("Table", "Partition", "Order"),
 
+	// Metrics.
+	"percentile":          takes("Value", "Share").only(withDriver),
+	"discrete_percentile": takes("Value", "Share").only(withDriver),
+
 	// Parts of other fragments.
 	"upper_but_sharp_s":   takes("Text").only(asPart),
 	"computed_float_bits": takes("Value").only(asPart),

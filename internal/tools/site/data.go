@@ -43,6 +43,8 @@ type node struct {
 	FileCount int      `json:"fileCount,omitempty"`
 	URL       string   `json:"url,omitempty"`
 	Owner     string   `json:"owner,omitempty"`
+	GroupBy   []string `json:"groupBy,omitempty"`
+	Command   string   `json:"command,omitempty"`
 }
 
 type reference struct {

@@ -63,6 +63,7 @@ func describe(ctx context.Context, in input) (*Site, error) {
 		}
 		s.Nodes = append(s.Nodes, b.nodes[n])
 	}
+	s.Nodes = append(s.Nodes, b.semanticNodes()...)
 	drawn, err := diagram.Of(in.Forecast.Model)
 	if err != nil {
 		return nil, err

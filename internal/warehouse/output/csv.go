@@ -2,6 +2,7 @@ package output
 
 import (
 	"bufio"
+	"io"
 	"strconv"
 	"strings"
 
@@ -13,15 +14,25 @@ import (
 type csvWriter struct {
 	out     *bufio.Writer
 	columns []sqltype.Column
+	// guard is applied to each text.
+	guard func(string) string
 }
 
-func newCSV(out *bufio.Writer, columns []sqltype.Column) *csvWriter {
+// NewCSVFile starts a copy of a table, in which nothing is masked. With verbatim, no text is guarded against spreadsheets either.
+func NewCSVFile(w io.Writer, columns []sqltype.Column, verbatim bool) Writer {
+	if verbatim {
+		return newCSV(bufio.NewWriter(w), columns, func(text string) string { return text })
+	}
+	return newCSV(bufio.NewWriter(w), columns, keepAsText)
+}
+
+func newCSV(out *bufio.Writer, columns []sqltype.Column, guard func(string) string) *csvWriter {
 	cells := make([]string, len(columns))
 	for i, c := range columns {
-		cells[i] = quoteCell(keepAsText(c.Name))
+		cells[i] = quoteCell(guard(c.Name))
 	}
 	out.WriteString(strings.Join(cells, ",") + "\n")
-	return &csvWriter{out, columns}
+	return &csvWriter{out, columns, guard}
 }
 
 func (w *csvWriter) Row(values []any) error {
@@ -30,7 +41,7 @@ func (w *csvWriter) Row(values []any) error {
 			w.out.WriteByte(',')
 		}
 		if text, ok := value.(string); ok {
-			value = keepAsText(text)
+			value = w.guard(text)
 		}
 		if value != nil {
 			w.out.WriteString(quoteCell(engine.FormatAs(value, w.columns[i].Type)))

@@ -50,7 +50,7 @@ func newWriter(w io.Writer, format Format, columns []sqltype.Column) Writer {
 	case JSON:
 		return newJSON(bufio.NewWriter(w), columns)
 	case CSV:
-		return newCSV(bufio.NewWriter(w), columns)
+		return NewCSVFile(w, columns, false)
 	}
 	return newTable(w, columns)
 }

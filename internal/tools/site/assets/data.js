@@ -1,7 +1,7 @@
 // The project's data, as data.go writes it, and the walks over it.
 
 /**
- * @typedef {"file"|"source"|"stage"|"hub"|"link"|"satellite"|"assistant"|"view"|"model"|"exposure"} Shape
+ * @typedef {"file"|"source"|"stage"|"hub"|"link"|"satellite"|"assistant"|"view"|"model"|"metric"|"exposure"} Shape
  * @typedef {{node: string, column: string}} Reference
  * @typedef {{inputs: string[], group?: string[], method: string}} Hash
  * @typedef {{name: string, type?: string, role?: string, description?: string, from?: Reference[], expression?: string, hash?: Hash}} Column
@@ -40,6 +40,8 @@
  * @property {number} [fileCount]
  * @property {string} [url]
  * @property {string} [owner]
+ * @property {string[]} [groupBy] What a metric can be grouped by.
+ * @property {string} [command] The command that computes it.
  */
 
 /** @type {{project: string, target: string, engine: string, generated: string, notices: string[], nodes: Item[], tests: Test[]}} */
@@ -57,7 +59,7 @@ site.tests.forEach((test) => test.nodes?.forEach((id) => byID.get(id).tests.push
 /** The shapes in the order of the data's flow, with the name of each one's group. */
 const groups = {
   file: "Files", source: "Sources and seeds", stage: "Stages", hub: "Hubs", link: "Links", satellite: "Satellites",
-  assistant: "PITs and bridges", view: "Vault views", model: "Models", exposure: "Exposures",
+  assistant: "PITs and bridges", view: "Vault views", model: "Models", metric: "Metrics", exposure: "Exposures",
 };
 
 /** A diagram of more nodes than this cannot be read as a whole, and opens on a part. */

@@ -62,6 +62,8 @@ function nodeView({ id, options }) {
     section(node.fileCount > node.files?.length ? `The last ${node.files.length} of ${counted(node.fileCount, "file")}` : "Files",
       node.files && html("ul", { class: "files" }, node.files.map((name) => html("li", {}, html("code", {}, name))))),
     section("Columns", node.columns.length > 0 && columnTable(node, options.get("column"))),
+    section("Query", node.command && sqlBlock(node.command)),
+    section("Can be grouped by", node.groupBy?.map((name) => html("code", { class: "chip" }, name))),
     section("Hashes", hashTable(node)),
     section("Lineage", node.parents.length + node.children.length > 0 && neighbourhood(node)),
     section("Tests", node.tests.length > 0 && testTable(node.tests, false)),
