@@ -10,8 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/dvkit/dvkit/internal/base/lists"
 )
 
 const root = "../.."
@@ -38,6 +39,12 @@ func read(t *testing.T, path string) string {
 var pagesThatRun = []string{
 	"tutorial.md",
 	"guides/erasure.md",
+	"guides/second-source.md",
+	"guides/same-as-link.md",
+	"guides/business-vault.md",
+	"guides/split.md",
+	"guides/star.md",
+	"guides/metrics.md",
 	"guides/change-feed.md",
 	"guides/archiving.md",
 	"guides/database.md",

@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -25,6 +26,8 @@ type kindExample struct {
 	damage, code string
 	// undrawn says that the diagram leaves the kind out.
 	undrawn bool
+	// compared are the columns that two builds have alike, if not all.
+	compared string
 }
 
 var kindExamples = map[vault.Kind]kindExample{
@@ -64,6 +67,10 @@ var kindExamples = map[vault.Kind]kindExample{
 	vault.KindExtendedTrackingSatellite: {
 		section: "extended_tracking_satellites", name: "person_xts", options: "tracked_hashkey: hk_person, satellites: [look_s]",
 		damage: "set hashdiff = hk_person" + noGhosts, code: "missing",
+	},
+	vault.KindComputedSatellite: {
+		section: "computed_satellites", name: "shade_cs", options: "parent_hashkey: hk_person, model: shades, payload: [shade]",
+		damage: "set shade = 9 where shade = 4", code: "differs", compared: "hk_person, hd_shade_cs, shade",
 	},
 	vault.KindRefHub: {
 		section: "ref_hubs", name: "country_rh", options: "ref_keys: country, source_models: [stg_visits]",
@@ -142,6 +149,7 @@ func everyKind(t *testing.T, settings ...string) *testproject.Project {
 		[]any{3, "bob", "golf", "green", "21", "fr", "euro", day(1)},
 		[]any{4, "ann", "chess", "blue", "11", "uk", "pound", day(2)})
 	p.Write("models/support.yml", kindSupport)
+	p.Write("models/shades.sql", "select hk_person, max(length(colour)) as shade from {{ ref('look_s') }} group by hk_person")
 	for _, e := range kindExamples {
 		p.Write("models/"+e.name+".yml", e.section+":\n  - {name: "+e.name+", "+e.options+"}\n")
 	}
@@ -170,7 +178,8 @@ func TestEveryKind(t *testing.T) {
 	p.Run(0, "rehash")
 	wantEveryKindProved(t, p)
 	for _, e := range kindExamples {
-		p.Want("select * from $schema."+e.name, builtWithOtherHashes.Rows("select * from $schema."+e.name)...)
+		rows := "select " + cmp.Or(e.compared, "*") + " from $schema." + e.name
+		p.Want(rows, builtWithOtherHashes.Rows(rows)...)
 	}
 
 	for _, kind := range vault.Kinds() {

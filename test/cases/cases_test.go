@@ -24,6 +24,9 @@ var shortList = []string{
 	"files/text-stays-text",
 	"hash-rules/portable",
 	"journal/held-rows-pass-through-a-view",
+	"marts/a-computed-satellite-changes-its-rule",
+	"marts/export-keeps-types",
+	"marts/metrics-over-time",
 	"operations/change-feed-of-a-hub",
 	"verify/finds-a-lost-change",
 }

@@ -15,6 +15,10 @@ func From(err error, pos Pos) List {
 		return List{Errorf(pos, "%s", strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))}
 	case errors.As(err, &list):
 		return list
+	case errors.As(err, &one) && one.Pos == (Pos{}):
+		placed := *one
+		placed.Pos = pos
+		return List{&placed}
 	case errors.As(err, &one):
 		return List{one}
 	}

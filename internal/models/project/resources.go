@@ -127,6 +127,9 @@ func elementFacts(written *yamlfile.Node) *yamlfile.Node {
 				element = overlay(element, mapOf(key, strings.ToLower(value.Text)))
 			}
 		}
+		if spec := element.Get("non_additive_dimension"); !spec.IsNull() {
+			element = overlay(element, mapOf("non_additive_dimension", overlay(mapOf("window_choice", "min", "window_groupings", []string{}), spec)))
+		}
 		if expr := element.Get("expr"); expr.IsScalar() { // it may be a number
 			element = overlay(element, mapOf("expr", expr.Text))
 		}

@@ -2,6 +2,7 @@ package semantic
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,6 +52,8 @@ type Join struct {
 
 // Path leads from a measure's model to a dimension or an entity.
 type Path struct {
+	// Name has every entity on the way.
+	Name    string
 	Joins   []Join
 	Element *Element
 	// Dimension is nil for an entity.
@@ -88,14 +91,14 @@ func (l *Layer) Paths(from *Model) map[string][]Path {
 	paths := map[string][]Path{}
 	add := func(prefix string, joins []Join, m *Model, arrivedBy string) {
 		note := func(p Path) {
-			name := strings.ToLower(prefix + p.Element.Name)
-			if known := paths[name]; known == nil || len(known[0].Joins) == len(joins) {
-				paths[name] = append(known, p)
+			p.Name = strings.ToLower(prefix + p.Element.Name)
+			if known := paths[p.Name]; known == nil || len(known[0].Joins) == len(joins) {
+				paths[p.Name] = append(known, p)
 			}
 		}
 		for _, d := range m.Dimensions {
 			if arrivedBy != "" {
-				note(Path{joins, &d.Element, d})
+				note(Path{Joins: joins, Element: &d.Element, Dimension: d})
 			}
 		}
 		for _, e := range m.Entities {
@@ -138,9 +141,9 @@ func (l *Layer) onward(from *Model, route []Join) (longer [][]Join) {
 
 // Find gives the one way from a measure to an item, or says why there is none. paths are those of its model.
 func (l *Layer) Find(measure *Measure, paths map[string][]Path, item Item) (Path, error) {
-	found := paths[item.Name]
+	found := ending(paths, item.Name)
 	if item.Name == MetricTime {
-		found = []Path{{Element: &measure.Time.Element, Dimension: measure.Time}}
+		found = []Path{{Name: MetricTime, Element: &measure.Time.Element, Dimension: measure.Time}}
 	}
 	fail := func(hint, format string, args ...any) (Path, error) {
 		reason := fmt.Sprintf(format, args...)
@@ -178,6 +181,25 @@ func (l *Layer) Find(measure *Measure, paths map[string][]Path, item Item) (Path
 		}
 	}
 	return path, nil
+}
+
+// ending finds the paths of a name, or else the nearest that end in it. So customer__region may stand for sale__customer__region.
+// A dimension always needs its entity, because its name alone could mean something else to each measure.
+func ending(paths map[string][]Path, name string) (found []Path) {
+	if paths[name] != nil {
+		return paths[name]
+	}
+	for _, full := range slices.Sorted(maps.Keys(paths)) {
+		ways := paths[full]
+		switch {
+		case !strings.HasSuffix(full, separator+name) || ways[0].Dimension != nil && !strings.Contains(name, separator):
+		case found == nil || len(ways[0].Joins) < len(found[0].Joins):
+			found = ways
+		case len(ways[0].Joins) == len(found[0].Joins):
+			found = slices.Concat(found, ways)
+		}
+	}
+	return found
 }
 
 // multiplying finds a model that has the item, and that leads to the given one. From there, a join would go from one to many.

@@ -25,15 +25,16 @@ type aggregation struct {
 	early, late offset
 }
 
-func (p *planner) aggregated(m *semantic.Metric, filters []semantic.Filter, back offset) (result, error) {
-	own, err := filtersIn(m.Params.Measure.Filter)
+func (p *planner) aggregated(m *semantic.Metric, own, filters []semantic.Filter, back offset) (result, error) {
+	ofMeasure, err := filtersIn(m.Params.Measure.Filter)
 	if err != nil {
 		return result{}, err
 	}
-	t, err := p.timelineOf(m, slices.Concat(own, filters), back)
+	t, err := p.timelineOf(m, slices.Concat(ofMeasure, own, filters), back)
 	if err != nil {
 		return result{}, err
 	}
+	t.asked = filters
 	a := &aggregation{timeline: t, input: m.Params.Measure}
 	if err := a.accumulate(); err != nil {
 		return result{}, err

@@ -65,7 +65,7 @@ func Plan(w *workspace.Workspace, r Request) (*Query, error) {
 		if item, err = p.withGrain(p.layer.MeasuresOf(metrics[0])[0], item); err != nil {
 			return nil, err
 		}
-		p.groups = append(p.groups, item)
+		p.groups = append(p.groups, p.inFull(metrics, item))
 	}
 	q := &Query{Columns: append(lists.Map(p.groups, semantic.Item.String), semantic.Names(metrics)...)}
 	if len(names.Unique(q.Columns)) < len(q.Columns) {
@@ -148,6 +148,19 @@ func (p *planner) find(measure *semantic.Measure, item semantic.Item) (semantic.
 	return p.layer.Find(measure, p.paths[measure.Model], item)
 }
 
+// inFull puts in the entities that a name has left out, if they are the same for every measure.
+func (p *planner) inFull(metrics []*semantic.Metric, item semantic.Item) semantic.Item {
+	var found []string
+	for _, measure := range slices.Concat(lists.Map(metrics, p.layer.MeasuresOf)...) {
+		path, _ := p.find(measure, item) // that measure's own step reports an error
+		found = append(found, path.Name)
+	}
+	if found = names.Unique(found); len(found) == 1 {
+		item.Name = found[0]
+	}
+	return item
+}
+
 // withGrain gives a time dimension its grain, if the item names none.
 func (p *planner) withGrain(measure *semantic.Measure, item semantic.Item) (semantic.Item, error) {
 	path, err := p.find(measure, item)
@@ -171,7 +184,7 @@ func (p *planner) metric(m *semantic.Metric, filters []semantic.Filter, back off
 		return result{}, err
 	}
 	if m.Type == semantic.Simple || m.Type == semantic.Cumulative {
-		return p.aggregated(m, slices.Concat(own, filters), back)
+		return p.aggregated(m, own, filters, back)
 	}
 	if back.isNone() {
 		return p.computed(m, slices.Concat(own, filters))
@@ -274,8 +287,10 @@ func (p *planner) order(wanted []semantic.Call, columns []string) (order []strin
 	var used []int
 	for _, call := range wanted {
 		at := names.Index(columns, call.String())
-		if at < 0 && call.Grain == "" {
-			at = slices.IndexFunc(p.groups, func(item semantic.Item) bool { return item.Name == call.Name })
+		if at < 0 {
+			at = slices.IndexFunc(p.groups, func(item semantic.Item) bool {
+				return strings.HasSuffix("__"+item.Name, "__"+call.Name) && (call.Grain == "" || call.Grain == item.Grain)
+			})
 		}
 		if at < 0 {
 			return nil, diag.Errorf(diag.Pos{}, "the rows cannot be ordered by %s, which is not among their columns", call).

@@ -65,7 +65,7 @@ func (r *rows) fail(err error) {
 // condition writes a filter, whose place an unknown item's error gets.
 func (r *rows) condition(f semantic.Filter) string {
 	before := r.err
-	sql := "(" + f.Write(r.value) + ")"
+	sql := r.written(r.measure, f, r.value)
 	if r.err != nil && before == nil {
 		r.err = diag.From(r.err, f.Pos)
 	}
@@ -98,7 +98,7 @@ func (r *rows) join(left string, from *semantic.Model, route []semantic.Join) st
 	}
 	if start, end := to.Validity(); start != nil && end != nil {
 		until := r.column(alias, to, &end.Element)
-		on = append(on, r.ownTime()+" >= "+r.column(alias, to, &start.Element), "("+r.ownTime()+" < "+until+" or "+until+" is null)")
+		on = append(on, r.clock+" >= "+r.column(alias, to, &start.Element), "("+r.clock+" < "+until+" or "+until+" is null)")
 	}
 	r.joins = append(r.joins, "left join "+table+" on "+strings.Join(on, " and "))
 	r.guardJoin(entity, to)
@@ -109,6 +109,7 @@ func (r *rows) join(left string, from *semantic.Model, route []semantic.Join) st
 func (r *rows) guardJoin(entity string, to *semantic.Model) {
 	surplus := "count(*) - (select count(*) from " + r.own + ")"
 	joins := lists.Filter(r.joins, func(join string) bool { return strings.HasPrefix(join, "left join ") })
+	joins = lists.Map(joins, func(join string) string { return strings.ReplaceAll(join, r.clock, r.ownTime()) }) // the spine repeats rows
 	r.guard(render("select", selectInput{Columns: []string{surplus}, From: r.own, Joins: joins}),
 		diag.Errorf(to.Entity(entity).Pos, "%s has several rows for one %s, so the join would count rows of %s more than once",
 			to.Node.Name, entity, r.measure.Model.Name).

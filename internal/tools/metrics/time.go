@@ -69,6 +69,8 @@ type timeline struct {
 	by      []semantic.Item
 	// onTime name only the metric's time, others never do, and mixed name both.
 	onTime, others, mixed []semantic.Filter
+	// asked are those of them that are not part of the metric itself.
+	asked []semantic.Filter
 }
 
 func (p *planner) timelineOf(m *semantic.Metric, filters []semantic.Filter, back offset) (*timeline, error) {
@@ -142,7 +144,7 @@ func (t *timeline) alongSpine(found result, back offset, keepsAll bool, fill *in
 		return t.truncated("moment", item.Grain)
 	}
 	periods, joined := selectInput{Distinct: true, From: spine}, selectInput{}
-	periods.Where = lists.Map(t.onTime, func(f semantic.Filter) string { return "(" + f.Write(at) + ")" })
+	periods.Where = lists.Map(t.onTime, func(f semantic.Filter) string { return t.written(t.measure, f, at) })
 	values, groups := map[semantic.Item]string{}, t.groupNames(t.by)
 	for i, item := range t.by {
 		values[item] = "found." + groups[i]
@@ -166,15 +168,15 @@ func (t *timeline) alongSpine(found result, back offset, keepsAll bool, fill *in
 	return found, nil
 }
 
-// filtersOnGroups writes the filters that name only groups, so that they also hold for the periods that have no rows.
+// filtersOnGroups writes the asked filters that name only groups, so that they also hold for the periods that have no rows.
 func (t *timeline) filtersOnGroups(values map[semantic.Item]string) (conditions []string) {
 	valueOf := func(item semantic.Item) string {
 		item, _ = t.withGrain(t.measure, item) // the rows' own step has found it
 		return values[item]
 	}
-	for _, f := range slices.Concat(t.others, t.mixed) {
-		if len(f.Items) > 0 && !slices.Contains(lists.Map(f.Items, valueOf), "") {
-			conditions = append(conditions, "("+f.Write(valueOf)+")")
+	for _, f := range t.asked {
+		if len(lists.Filter(f.Items, t.isOwnTime)) < len(f.Items) && !slices.Contains(lists.Map(f.Items, valueOf), "") {
+			conditions = append(conditions, t.written(t.measure, f, valueOf))
 		}
 	}
 	return conditions

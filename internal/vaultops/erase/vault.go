@@ -230,7 +230,7 @@ func (j *job) valuesOf(table *engine.Table, columns []string) (values []sqlgen.V
 
 // rewriteSealed changes rows of a raw vault table together with its seal, and returns their number. amend may change its entry further.
 func (j *job) rewriteSealed(ctx context.Context, n *project.Node, r rewrite, amend func(*journal.Table)) (int64, error) {
-	bare, table := j.g.Bare(n.Name), j.d.Relation(n.Relation)
+	bare, table := j.g.Bare(n.Name).At(n.Relation), j.d.Relation(n.Relation)
 	out, err := journal.DaysOf(ctx, j.DB.Session, bare.SealQuery(table, r.Columns, r.where))
 	if err != nil || j.DryRun {
 		return out.Rows(), err

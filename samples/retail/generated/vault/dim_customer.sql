@@ -30,21 +30,29 @@ sat_2 as (
 ),
 
 changes as (
-    select distinct hk_customer_h as _dv_key, ldts as _dv_from from sat_1
-    union
-    select distinct hk_customer_h as _dv_key, ldts as _dv_from from sat_2
+    select hk_customer_h as _dv_key, ldts as _dv_from, ldts as _dv_sat_1, cast(null as timestamp) as _dv_sat_2
+    from sat_1
+    union all
+    select hk_customer_h as _dv_key, ldts as _dv_from, cast(null as timestamp) as _dv_sat_1, ldts as _dv_sat_2
+    from sat_2
 ),
 
 -- A key's history starts when it is first seen, and has a new period at each change.
 periods as (
-    select *, lead(_dv_from) over (partition by _dv_key order by _dv_from) as _dv_next
+    select
+        _dv_key,
+        _dv_from,
+        max(max(_dv_sat_1)) over (partition by _dv_key order by _dv_from) as _dv_sat_1,
+        max(max(_dv_sat_2)) over (partition by _dv_key order by _dv_from) as _dv_sat_2,
+        lead(_dv_from) over (partition by _dv_key order by _dv_from) as _dv_next
     from (
-        select hk_customer_h as _dv_key, ldts as _dv_from
+        select hk_customer_h as _dv_key, ldts as _dv_from, cast(null as timestamp) as _dv_sat_1, cast(null as timestamp) as _dv_sat_2
         from hub
         where not exists (select 1 from changes where changes._dv_key = hub.hk_customer_h and changes._dv_from <= hub.ldts)
         union all
-        select _dv_key, _dv_from from changes
+        select * from changes
     ) as starts
+    group by _dv_key, _dv_from
 )
 
 select
@@ -61,9 +69,9 @@ from hub
 join periods on periods._dv_key = hub.hk_customer_h
 left join sat_1
     on sat_1.hk_customer_h = hub.hk_customer_h
-    and sat_1.ldts <= periods._dv_from
-    and sat_1._dv_until > periods._dv_from
+    and sat_1.ldts = periods._dv_sat_1
+    and sat_1._dv_until > sat_1.ldts
 left join sat_2
     on sat_2.hk_customer_h = hub.hk_customer_h
-    and sat_2.ldts <= periods._dv_from
-    and sat_2._dv_until > periods._dv_from;
+    and sat_2.ldts = periods._dv_sat_2
+    and sat_2._dv_until > sat_2.ldts;
