@@ -72,7 +72,8 @@ func (s *ComputedSatellite) resolve(r *resolver) {
 	}
 	if sharing := r.computed[fold(s.Model)]; !strings.EqualFold(sharing[0].ParentHashkey, s.ParentHashkey) {
 		r.fail("parent_hashkey", "", "give each key a model of its own",
-			"%s cannot have one row for each %s, and one for each %s in %s", s.Model, s.ParentHashkey, sharing[0].ParentHashkey, sharing[0].Name)
+			"%s cannot have one row for each %s, and one for each %s in %s",
+			s.Model, s.ParentHashkey, sharing[0].ParentHashkey, sharing[0].Name)
 	}
 }
 

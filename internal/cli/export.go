@@ -38,7 +38,8 @@ func (a *app) exportOptions() (export.Options, error) {
 	options := export.Options{Dir: s.get("to"), Kind: strings.ToLower(s.get("as")), Verbatim: s.switches["verbatim"]}
 	switch {
 	case options.Dir == "" || len(s.include) == 0 && s.get("selector") == "":
-		return options, diag.Errorf(diag.Pos{}, "dvkit export needs models and a folder").WithHint("write dvkit export --select tag:mart --to DIR")
+		return options, diag.Errorf(diag.Pos{}, "dvkit export needs models and a folder").
+			WithHint("write dvkit export --select tag:mart --to DIR")
 	case !slices.Contains(exportKinds, options.Kind):
 		return options, diag.Errorf(diag.Pos{}, "--as cannot be %q", options.Kind).WithHint(diag.DidYouMean(options.Kind, exportKinds))
 	case options.Verbatim && options.Kind != export.CSV:

@@ -100,7 +100,8 @@ func ParseCall(text string) (Call, error) {
 		return Call{}, fmt.Errorf("%s is no call", strings.TrimSpace(text))
 	}
 	value, err := template.Eval(jinja.Vars(map[string]jinja.Value{
-		"Dimension": jinja.Func(callItem), "Entity": jinja.Func(callItem), "TimeDimension": jinja.Func(callTime), "Metric": jinja.Func(callMetric),
+		"Dimension": jinja.Func(callItem), "Entity": jinja.Func(callItem),
+		"TimeDimension": jinja.Func(callTime), "Metric": jinja.Func(callMetric),
 	}))
 	if problem, is := errors.AsType[*jinja.Error](err); is {
 		return Call{}, errors.New(problem.Message)

@@ -210,7 +210,9 @@ func (l *Layer) multiplying(from *Model, item Item) *Model {
 		isNamed := len(parts) == 1 && m.Entity(element) != nil || len(parts) > 1 && m.Entity(parts[len(parts)-2]) != nil &&
 			(m.Dimension(element) != nil || m.Entity(element) != nil)
 		if isNamed && m != from && slices.ContainsFunc(l.reachedFrom(m), func(other *Model) bool {
-			return slices.ContainsFunc(other.Entities, func(e *Entity) bool { return from.Entity(e.Name) != nil && !other.hasOneRowFor(e.Name) })
+			return slices.ContainsFunc(other.Entities, func(e *Entity) bool {
+				return from.Entity(e.Name) != nil && !other.hasOneRowFor(e.Name)
+			})
 		}) {
 			return m
 		}

@@ -26,7 +26,8 @@ func (g *Generator) computedStage(model string, columns []sqltype.Column) (*stag
 		}
 		key := r.lookUp(columns, model, "parent_hashkey", sat.ParentHashkey)
 		if len(r.problems) == 0 && key.Type.Kind != g.hashType().Kind {
-			r.fail("parent_hashkey", "", "select it from the hub or link", "%s of %s is of type %s, and so is no hash key", key.Name, model, key.Type)
+			r.fail("parent_hashkey", "", "select it from the hub or link",
+				"%s of %s is of type %s, and so is no hash key", key.Name, model, key.Type)
 		}
 		taken = append(taken, hashdiff)
 		for _, name := range sat.Payload {

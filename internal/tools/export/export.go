@@ -74,7 +74,9 @@ func readerOf(w *workspace.Workspace, path string) *project.Node {
 }
 
 // Write exports one file, and returns the number of its rows. An earlier file stays until the new one is whole.
-func Write(ctx context.Context, w *workspace.Workspace, db *engine.DB, f File, options Options) (rows int64, warnings diag.List, err error) {
+func Write(
+	ctx context.Context, w *workspace.Workspace, db *engine.DB, f File, options Options,
+) (rows int64, warnings diag.List, err error) {
 	// Readers of a folder pass over a hidden one.
 	work := filepath.Join(options.Dir, ".dvkit-export-"+rand.Text()[:8])
 	if err := os.MkdirAll(work, 0o755); err != nil {

@@ -118,7 +118,8 @@ func (j *job) typedLines(path string) string {
 		}
 		fields, selected = append(fields, field+": 'varchar'"), append(selected, value+" as "+d.Quoted(c.Name))
 	}
-	return "select " + layout.List(selected) + " from read_csv(" + engine.PathLiteral(path) + ", columns = {" + layout.List(fields) + "}, " +
+	return "select " + layout.List(selected) + " from read_csv(" + engine.PathLiteral(path) +
+		", columns = {" + layout.List(fields) + "}, " +
 		`header = true, auto_detect = false, delim = ',', quote = '"', escape = '"', new_line = '\n', allow_quoted_nulls = false, ` +
 		"hive_partitioning = false, parallel = false, max_line_size = 64000000)"
 }

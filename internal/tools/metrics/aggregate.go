@@ -40,7 +40,8 @@ func (p *planner) aggregated(m *semantic.Metric, own, filters []semantic.Filter,
 		return result{}, err
 	}
 	// As in MetricFlow: a result is shifted whole, unless its periods do not fit the offset.
-	if a.late = back; !back.isNone() && (a.finest().Grain.Size() > back.grain().Size() || a.finest().Grain == semantic.Week && back.toGrain != "") {
+	a.late = back
+	if !back.isNone() && (a.finest().Grain.Size() > back.grain().Size() || a.finest().Grain == semantic.Week && back.toGrain != "") {
 		a.early, a.late = back, offset{}
 	}
 	found, err := a.aggregate()

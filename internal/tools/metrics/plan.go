@@ -69,7 +69,8 @@ func Plan(w *workspace.Workspace, r Request) (*Query, error) {
 	}
 	q := &Query{Columns: append(lists.Map(p.groups, semantic.Item.String), semantic.Names(metrics)...)}
 	if len(names.Unique(q.Columns)) < len(q.Columns) {
-		return nil, diag.Errorf(diag.Pos{}, "the result would have two columns of one name: %s", names.List(q.Columns)).WithHint("ask for each once")
+		return nil, diag.Errorf(diag.Pos{}, "the result would have two columns of one name: %s", names.List(q.Columns)).
+			WithHint("ask for each once")
 	}
 	var results []result
 	for _, m := range metrics {
@@ -103,11 +104,13 @@ func (p *planner) findMetrics(wanted []string) (metrics []*semantic.Metric, err 
 	for _, name := range wanted {
 		m := p.layer.Metric(name)
 		if m == nil {
-			return nil, diag.Errorf(diag.Pos{}, "there is no metric %q", name).WithHint(diag.DidYouMean(name, semantic.Names(p.layer.Metrics)))
+			return nil, diag.Errorf(diag.Pos{}, "there is no metric %q", name).
+				WithHint(diag.DidYouMean(name, semantic.Names(p.layer.Metrics)))
 		}
 		for _, part := range p.layer.Parts(m) {
 			if part.Type == "conversion" {
-				return nil, semantic.NotBuiltError{Diagnostic: diag.Errorf(part.Pos, "%s is a conversion metric, which is not supported", part.Name).
+				return nil, semantic.NotBuiltError{Diagnostic: diag.Errorf(part.Pos,
+					"%s is a conversion metric, which is not supported", part.Name).
 					WithHint("compute the conversions in a model, and give that a measure")}
 			}
 			if err := part.Faults.Err(); err != nil {
@@ -136,7 +139,8 @@ func (p *planner) checkModel(m *semantic.Model) error {
 		return err
 	}
 	if m.Node.Config.Materialized == project.Ephemeral {
-		return diag.Errorf(m.Pos, "%s is ephemeral, so the semantic model %s has nothing to read", m.Node.Name, m.Name).WithHint("make it a view")
+		return diag.Errorf(m.Pos, "%s is ephemeral, so the semantic model %s has nothing to read", m.Node.Name, m.Name).
+			WithHint("make it a view")
 	}
 	return nil
 }

@@ -87,7 +87,8 @@ func (p *planner) sourceSteps() []step {
 			}
 			return as(sql, p.name(e.Name))
 		})
-		return step{s.name, "The semantic model " + s.model.Name + ".", render("select", selectInput{Columns: columns, From: p.from(s.model.Node)})}
+		query := render("select", selectInput{Columns: columns, From: p.from(s.model.Node)})
+		return step{s.name, "The semantic model " + s.model.Name + ".", query}
 	})
 }
 

@@ -29,7 +29,8 @@ func offsetOf(pos diag.Pos, window string, toGrain semantic.Grain) (offset, erro
 	o := offset{toGrain: semantic.Grain(strings.ToLower(string(toGrain)))}
 	o.window, _ = semantic.ParseWindow(window) // a metric with that fault is not planned
 	if !o.isNone() && o.grain().Size() < 0 {
-		return o, semantic.NotBuiltError{Diagnostic: diag.Errorf(pos, "%s is no standard grain, and custom ones are not supported", o.grain()).
+		return o, semantic.NotBuiltError{Diagnostic: diag.Errorf(pos,
+			"%s is no standard grain, and custom ones are not supported", o.grain()).
 			WithHint("use day, week, month, quarter or year")}
 	}
 	return o, nil
@@ -88,9 +89,11 @@ func (p *planner) timelineOf(m *semantic.Metric, filters []semantic.Filter, back
 	switch {
 	case back.isNone():
 	case !t.hasTime():
-		return nil, diag.Errorf(diag.Pos{}, "%s is compared with an earlier time, so the query needs one", m.Name).WithHint("group by metric_time")
+		return nil, diag.Errorf(diag.Pos{}, "%s is compared with an earlier time, so the query needs one", m.Name).
+			WithHint("group by metric_time")
 	case len(t.mixed) > 0:
-		return nil, diag.Errorf(t.mixed[0].Pos, "%s is compared with an earlier time, which this filter would cut off: %s", m.Name, t.mixed[0].Text).
+		return nil, diag.Errorf(t.mixed[0].Pos,
+			"%s is compared with an earlier time, which this filter would cut off: %s", m.Name, t.mixed[0].Text).
 			WithHint("put the condition on the time in a filter of its own; --where may be given several times")
 	}
 	return t, nil

@@ -20,7 +20,8 @@ func metricID(m *semantic.Metric) string { return "metric:" + m.Name }
 
 func (b *builder) semanticNodes() (nodes []*node) {
 	layer := b.Project.Semantic
-	nodes = slices.Concat(lists.Map(layer.Models, b.semanticModel), lists.Map(layer.Metrics, b.metric), lists.Map(layer.Queries, b.savedQuery))
+	nodes = slices.Concat(lists.Map(layer.Models, b.semanticModel), lists.Map(layer.Metrics, b.metric),
+		lists.Map(layer.Queries, b.savedQuery))
 	seen := map[string]bool{}
 	return lists.Filter(nodes, func(n *node) bool { // the first of two with one name says so
 		isNew := !seen[n.ID]

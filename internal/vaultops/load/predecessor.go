@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -174,7 +173,7 @@ func (s *sealer) takeHistory(ctx context.Context, seal *journal.Seal) error {
 		return err
 	}
 	if damage != "" {
-		return cannotInherit(s.table, fmt.Sprintf("restore its rows; or, with it in the project, run dvkit accept %s", relation.Name), damage)
+		return cannotInherit(s.table, "restore its rows; or, with it in the project, run dvkit accept "+relation.Name, damage)
 	}
 	rows, faults := inheritedRows(s.table, &engine.Table{Relation: relation, Columns: old.Columns})
 	if faults != nil {
