@@ -74,6 +74,9 @@ func (r *runner) failingRows(ctx context.Context, n *project.Node) (string, erro
 	if query == "" {
 		return "", errors.New("the test holds no SELECT")
 	}
+	if query, err = r.narrowedTest(ctx, n, query); err != nil {
+		return "", err
+	}
 	if n.Config.Limit != nil {
 		query = fmt.Sprintf("select * from %s limit %d", materialize.Subquery(query, "all_rows"), *n.Config.Limit)
 	}

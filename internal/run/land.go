@@ -45,6 +45,7 @@ func (r *runner) land(ctx context.Context, n *project.Node) (Result, error) {
 	if err != nil {
 		return result, err
 	}
+	s.isFresh.Store(true)
 	s.checked.Do(func() {}) // the landing has looked for another target's rows
 	if r.isEarlyPhase {
 		return result, nil // the tables may yet catch up

@@ -100,6 +100,8 @@ type runner struct {
 	shown diag.List
 	// compiled is the SQL that nodes have rendered, under KeepSQL.
 	compiled map[*project.Node]string
+	// verdicts are those of the built-in tests on large tables.
+	verdicts map[dialect.Relation]passes
 }
 
 // Run makes a plan and carries it out. It returns a result for each in the order of options.Nodes.
@@ -186,7 +188,7 @@ func (r *runner) work(ctx context.Context) ([]Result, error) {
 	}
 	results := r.schedule(ctx)
 	return results, errors.Join(r.cleanUp(context.WithoutCancel(ctx)), r.closeBacklogs(ctx, results),
-		r.sweep(ctx, results), r.end(ctx, results))
+		r.recordVerdicts(ctx), r.sweep(ctx, results), r.end(ctx, results))
 }
 
 func newRunner(ctx context.Context, plan *Plan) *runner {
@@ -207,7 +209,7 @@ func (r *runner) openLoads(ctx context.Context) {
 		r.reading = r.project.ReadingGenerator(ctx, r.db, r.warehouse.Ledger)
 	}
 	r.loads = load.NewRun(r.loadTarget(), r.project.Model, r.generator, r.selected(workspace.IsEntity))
-	r.loads.IncompleteFiles = r.incompleteFiles
+	r.loads.IncompleteFiles, r.loads.SourceOf = r.incompleteFiles, r.sourceOfStage
 	r.blame = blame.New(r.project, r.db, r.generator)
 	r.waiting = make([]waitingStages, len(r.project.Nodes))
 }

@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/ingest/landing"
 	"github.com/dvkit/dvkit/internal/models/project"
+	"github.com/dvkit/dvkit/internal/sql/sqlgen"
 	"github.com/dvkit/dvkit/internal/vaultops/journal"
+	"github.com/dvkit/dvkit/internal/vaultops/load"
 	"github.com/dvkit/dvkit/internal/vaultops/unload"
 	"github.com/dvkit/dvkit/internal/workspace"
 )
@@ -22,6 +25,8 @@ type source struct {
 	readers []*reader
 	// hasNoTable says that the source's first files have yet to settle.
 	hasNoTable bool
+	// isFresh says that this run has brought the table in line with its journal.
+	isFresh atomic.Bool
 
 	// checked is done once the table is known to hold only this target's rows, or foreign says why not.
 	checked sync.Once
@@ -126,6 +131,20 @@ func (r *runner) mayBeShared(s *source) bool {
 		_, hasRead := entry.Inputs[strings.ToLower(t.stages[0].Name)]
 		return t.Stored && (hasRead || !recorded)
 	})
+}
+
+// sourceOfStage says what vouches for the rows that a stage has read from a source table before.
+func (r *runner) sourceOfStage(stage *sqlgen.Stage) (known load.Source, err error) {
+	from := stage.Spec().SourceModel
+	n := r.project.NodeOf(from)
+	if from.Source == "" || n == nil {
+		return known, nil
+	}
+	known.AppendOnly = n.AppendOnly
+	if s := r.sourceOf[n]; s != nil && s.isFresh.Load() {
+		known.Landings, err = landing.Landings(r.warehouse.Ledger, s.table)
+	}
+	return known, err
 }
 
 // foreignError says that a source holds another target's rows.

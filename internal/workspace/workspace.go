@@ -138,6 +138,12 @@ func (w *Workspace) IsGenerated(n *project.Node) bool {
 	return n.InVault || isTest
 }
 
+// BuiltInTest returns the test that a node runs, if an entity has got it without being asked.
+func (w *Workspace) BuiltInTest(n *project.Node) (sqlgen.Test, bool) {
+	test, found := w.tests[n]
+	return test, found
+}
+
 // SQL gives a node's SQL: a script for a stage or an entity, and otherwise a SELECT. It uses g for the nodes
 // that are generated, and run for those that are templates.
 func (w *Workspace) SQL(n *project.Node, g *sqlgen.Generator, run project.Run) (string, error) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/dvkit/dvkit/internal/cli"
+	"github.com/dvkit/dvkit/internal/warehouse/engine"
 )
 
 var (
@@ -24,6 +25,7 @@ var (
 const asProgram = "LIFE_AS_DVKIT"
 
 func TestMain(m *testing.M) {
+	engine.LargeTable = 0 // so that these small tables take the paths of large ones
 	if os.Getenv(asProgram) != "" {
 		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 	}

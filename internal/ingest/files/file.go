@@ -38,6 +38,7 @@ type File struct {
 	// Rejects are the rows that Set.Read has left out.
 	Rejects []Reject
 	digest  string
+	trace   Trace
 	// hasLines is false for a file whose rows only have numbers.
 	hasLines bool
 	// feed stands in for the content.
@@ -57,6 +58,7 @@ func (f *File) Digest() (string, error) {
 	if f.digest != "" {
 		return f.digest, nil
 	}
+	f.trace = lastingTrace(f.Path)
 	content, err := os.Open(f.Path)
 	if err != nil {
 		return "", f.unreadable(err)

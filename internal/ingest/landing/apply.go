@@ -28,7 +28,7 @@ func (p *plan) apply(ctx context.Context, s *engine.Session) error {
 		return err
 	}
 	if len(p.read) > 0 {
-		if err := s.Tune(ctx, p.Relation); err != nil {
+		if err := s.Tune(ctx, p.Relation, p.lookupKey(s.Dialect)); err != nil {
 			return err
 		}
 	}
@@ -39,6 +39,18 @@ func (p *plan) apply(ctx context.Context, s *engine.Session) error {
 	}
 	p.conclude()
 	return p.storeRejects(ctx, s)
+}
+
+// lookupKey lets stages find the new rows of a large table that has had more than one delivery.
+func (p *plan) lookupKey(d *dialect.Dialect) []string {
+	rows := p.result.Rows - p.result.Removed
+	for _, count := range p.counts {
+		rows += count
+	}
+	if rows < engine.LargeTable || len(p.read)+len(p.counts)-len(p.drop) < 2 {
+		return nil
+	}
+	return []string{d.Ident(LoadedAtColumn)}
 }
 
 func (p *plan) writeInPlace(ctx context.Context, s *engine.Session) error {

@@ -45,8 +45,9 @@ type storedFile struct {
 	LandedAs string `json:"landed_as,omitempty"`
 	// Rows is format 1's, which has no deliveries.
 	Rows int64 `json:"rows,omitempty"`
-	// Stat lets Columns skip reading the file. Landing compares only Digest.
-	Stat stat `json:"stat"`
+	// Stat lets Columns skip reading the file. Landing does so only if Trace is the same too.
+	Stat  stat        `json:"stat"`
+	Trace files.Trace `json:"trace,omitzero"`
 }
 
 type stat struct {

@@ -51,7 +51,7 @@ func (p *plan) identify(ctx context.Context, db *engine.DB) error {
 	digests := map[*files.File]string{}
 	for _, f := range p.set.Files {
 		p.stats[f] = statOf(f)
-		digest, err := f.Digest()
+		digest, err := p.before.digestOf(f)
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func Leaving(root string, t Table, book *ledger.Ledger) ([]string, error) {
 		present[content{path.Base(d.File), d.Digest}] = true
 	}
 	for _, f := range set.Files {
-		digest, err := f.Digest()
+		digest, err := before.digestOf(f)
 		if err != nil {
 			return nil, err
 		}

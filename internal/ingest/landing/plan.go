@@ -108,7 +108,11 @@ func (p *plan) look(ctx context.Context, s *engine.Session) (err error) {
 	if err != nil {
 		return err
 	}
-	p.contents, err = inspect(ctx, s, p.Table)
+	var trusted entry
+	if p.backlog.IsSettled() && p.backlog.state.Begun.IsZero() {
+		trusted = p.before
+	}
+	p.contents, err = trusted.inspect(ctx, s, p.Table)
 	p.latest = p.before.end()
 	for rows, count := range p.counts {
 		p.latest = later(p.latest, delivery{LoadedAt: rows.loadedAt, Rows: count}.end())
@@ -195,14 +199,14 @@ func (p *plan) conclude() {
 	p.next.Folders = p.before.folders(p.set)
 	p.next.Files, p.next.Deliveries = map[string]storedFile{}, p.before.Deliveries
 	for name, f := range p.before.Files {
-		f.Stat, f.Rows = stat{}, 0 // so that Columns looks at the file if it comes back
+		f.Stat, f.Trace, f.Rows = stat{}, files.Trace{}, 0 // so that Columns looks at the file if it comes back
 		p.next.Files[name] = f
 	}
 	for _, f := range p.read {
 		delete(p.backlog.state.Copies, p.of[f].key()) // it may have been read in another way
 	}
 	for f, d := range p.of {
-		landed := storedFile{Digest: d.Digest, LoadedAt: d.LoadedAt, Stat: p.stats[f]}
+		landed := storedFile{Digest: d.Digest, LoadedAt: d.LoadedAt, Stat: p.stats[f], Trace: f.Trace()}
 		if d.File != f.Name {
 			landed.LandedAs = d.File
 		}

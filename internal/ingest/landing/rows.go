@@ -32,7 +32,12 @@ func (c contents) neighbour(name string) *engine.Table {
 }
 
 // inspect reads a table's columns, and counts the rows of each delivery.
-func inspect(ctx context.Context, s *engine.Session, t Table) (c contents, err error) {
+func inspect(ctx context.Context, s *engine.Session, t Table) (contents, error) {
+	return entry{}.inspect(ctx, s, t)
+}
+
+// inspect takes the counts from the entry, where the table agrees with it.
+func (e entry) inspect(ctx context.Context, s *engine.Session, t Table) (c contents, err error) {
 	c.neighbours, err = s.Tables(ctx, t.Relation.Schema)
 	table := c.neighbour(t.Relation.Name)
 	if err != nil || table == nil {
@@ -44,6 +49,10 @@ func inspect(ctx context.Context, s *engine.Session, t Table) (c contents, err e
 		WithHint("drop or rename it, or give the source another schema")
 	if own := slices.DeleteFunc(slices.Clone(c.existing), isAdded); table.IsView || len(own)+len(addedColumns) != len(c.existing) {
 		return c, notLanded
+	}
+	if counts, err := e.expectedCounts(ctx, s, t); counts != nil || err != nil {
+		c.counts = counts
+		return c, err
 	}
 	keys := strings.Join(d.Idents(sqltype.Names(addedColumns)), ", ")
 	return c, s.Each(ctx, "select "+keys+", count(*) from "+d.Relation(t.Relation)+" group by "+keys, nil, func(row []any) error {

@@ -21,7 +21,7 @@ func (t Table) takeUnsettled(set *files.Set, before entry) (waiting []string) {
 			return true
 		}
 		if last := before.lastAt(f.Name); last != nil {
-			if digest, err := f.Digest(); err == nil && digest == last.Digest {
+			if digest, err := before.digestOf(f); err == nil && digest == last.Digest {
 				return true
 			}
 		}

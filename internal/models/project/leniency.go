@@ -16,7 +16,7 @@ var openTypes = []reflect.Type{
 }
 
 // landingKeys are the keys of a source table that only dvkit has.
-var landingKeys = append(keysOf(extractKeys{}, doorKeys{}), "path", "history", "csv", "sheet")
+var landingKeys = append(keysOf(extractKeys{}, doorKeys{}), "path", "history", "csv", "sheet", "append_only")
 
 // isLenient reports whether a file is dbt's.
 func (p *Project) isLenient(file string) bool {

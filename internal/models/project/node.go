@@ -81,6 +81,8 @@ type Node struct {
 
 	// Landing is set for a source table with a path.
 	Landing *landing.Table
+	// AppendOnly says of a source table that its rows are never changed or removed.
+	AppendOnly bool
 	// External is the SQL that is read in place of a source table with an external_location.
 	External string
 	// NonBlocking marks a test whose failing rows are a warning, and for which no node waits.

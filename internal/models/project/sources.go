@@ -39,6 +39,7 @@ type tableProperties struct {
 	Identifier *yamlfile.Node `yaml:"identifier" as:"text" doc:"The table's name in the database, if it differs."`
 	Path       *yamlfile.Node `yaml:"path" as:"text" doc:"A file or glob to land, such as data/orders_*.csv."`
 	History    *bool          `yaml:"history" doc:"Keep the rows of earlier extracts, and of files that change or are removed."`
+	AppendOnly *bool          `yaml:"append_only" doc:"The table's rows are never changed or removed, so a run reads only the new ones."`
 	CSV        *yamlfile.Node `yaml:"csv" as:"csv" doc:"How the files are written, where they leave it open."`
 	Sheet      *yamlfile.Node `yaml:"sheet" as:"text" doc:"The sheet to read from each workbook. Default: the only one with values."`
 	extractKeys
@@ -97,7 +98,12 @@ func (p *Project) addSourceTable(u *unit, source sourceProperties, db *landing.D
 				WithHint("add a path, or remove them")
 		}
 		p.refuseDoor(n, table)
+		n.AppendOnly = table.AppendOnly != nil && *table.AppendOnly
 	} else {
+		if table.AppendOnly != nil {
+			p.Problems.Errorf(table.Pos, "%s has append_only, which is for a table that dvkit does not land", n.Name).
+				WithHint("remove it; dvkit knows which rows it has landed, and a cursor limits what it reads from a database")
+		}
 		n.Relation = p.Target.Relation(cmp.Or(schema, p.Target.Schema+"_"+source.Name), name)
 		n.Config.Materialized, n.Landing = Landed, p.landingOf(n, db, table)
 		if database != "" && database != p.Target.database {

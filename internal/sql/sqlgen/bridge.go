@@ -72,7 +72,11 @@ func (b *tableBuilder) bridge(spec *vault.Bridge) error {
 				path.Steps[i].Table = step.link.backdated(input)
 			}
 		}
-		return b.inserting(render("bridge", path), slices.Concat(b.outdated(in.Snapshots, input), b.unsettled(path, input))...)
+		load := b.inserting(render("bridge", path), slices.Concat(b.outdated(in.Snapshots, input), b.unsettled(path, input))...)
+		if input.Stale != nil {
+			load.Gaps = render("bridge_first_gap", in.Snapshots)
+		}
+		return load
 	}
 	return nil
 }

@@ -36,6 +36,8 @@ type effectivityInput struct {
 	Driven       bool
 	// Dates is nil for a table with a flag.
 	Dates *datesInput
+	// Known is Input.Known.
+	Known string
 }
 
 // Changes names the step that has the changes to load.
@@ -92,7 +94,7 @@ func (b *tableBuilder) effectivity(spec *vault.EffSatellite) error {
 	b.orderDuplicates(&base)
 	b.Load = func(in Input) Load {
 		input, from := base, b.from(in, f.stage)
-		input.Feed.From = from.SQL()
+		input.Feed.From, input.Known = from.SQL(), in.Known
 		if len(in.Incomplete) > 0 {
 			input.Incomplete = true
 			input.Feed.Columns = append(slices.Clone(input.Feed.Columns), as(f.stage.InRanges(in.Incomplete), helperPrefix+"incomplete"))
@@ -103,8 +105,9 @@ func (b *tableBuilder) effectivity(spec *vault.EffSatellite) error {
 			input.Feed.Columns = append(slices.Clone(input.Feed.Columns), as(f.stage.InRanges(in.Partial), helperPrefix+"partial"))
 		}
 		load := b.inserting(render("effectivity", input))
+		conflicts := render("effectivity_conflicts", input)
 		load.Warnings = []Check{{
-			Query:   b.labelled(render("effectivity_conflicts", input), from),
+			Query: b.labelled(conflicts, from), Possible: anyOf(conflicts),
 			Message: b.Name + " took a delivery for complete, and now meets other rows at its ldts",
 			Hint:    "what is stored stands; load a delivery's files in one run, or give the rest a later ldts" + unloadHint,
 		}}
@@ -125,7 +128,16 @@ func (b *tableBuilder) effectivity(spec *vault.EffSatellite) error {
 func (b *tableBuilder) withSharedChecks(load Load, input effectivityInput, in Input, spec *vault.EffSatellite) Load {
 	from := b.from(in, b.feeds[0].stage)
 	if input.Link != "" {
-		load.Stops = []Check{b.unlinked(input, from, spec.Link)}
+		unlinked := b.unlinked(input, from, spec.Link)
+		if link, err := b.g.Table(spec.Link); err == nil && in.Growth(spec.Link).HasKnown() {
+			recent := input
+			recent.Link = link.recentKeys(in.Growth(spec.Link))
+			unlinked.Possible = anyOf(b.unlinked(recent, from, spec.Link).Query)
+		}
+		load.Stops = []Check{unlinked}
+	}
+	if len(input.Drivers.Keys) > 0 {
+		load.Known = lookingUp("effectivity_known", input)
 	}
 	if input.Dates != nil {
 		load = b.withDateChecks(load, input, from)

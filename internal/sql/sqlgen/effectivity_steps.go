@@ -61,15 +61,16 @@ func (b *tableBuilder) stepwise(base effectivityInput, spec *vault.EffSatellite)
 	}
 	return func(in Input) Load {
 		input, from := base, b.from(in, f.stage)
-		input.Feed.From = from.SQL()
+		input.Feed.From, input.Known = from.SQL(), in.Known
 		complete := input
 		if len(in.Partial) > 0 && len(b.OrderedBy()) > 0 {
 			input = remnants(input, in.Partial)
 			input.Partial = true
 		}
 		load := b.inserting(render("effectivity", input))
+		rivals := render("effectivity_rivals", input)
 		load.Guards = []Check{{
-			Query:   b.labelled(render("effectivity_rivals", input), from),
+			Query: b.labelled(rivals, from), Possible: anyOf(rivals),
 			Message: b.Name + " has two different changes to a key at one ldts",
 			Hint: "order the changes with an order_by that is never equal or NULL for them, and deliver a key's changes in that order; " +
 				"or give the later one a later or finer ldts; dvkit unload takes a wrong delivery out",

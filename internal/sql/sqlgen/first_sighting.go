@@ -1,6 +1,7 @@
 package sqlgen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type sightingInput struct {
 	// MostlyUnique keeps the keys that are seen once out of the sort.
 	MostlyUnique bool
 	Inline       string
+	// Known are the stored columns that the loader and the tests look at.
+	Known []string
 }
 
 func (in sightingInput) KeysOf(alias string) []string { return qualified(alias, in.Keys) }
@@ -69,7 +72,11 @@ func (b *tableBuilder) firstSightingWhere(where func(feed) string) error {
 				warnings = append(warnings, b.unknownRows(f, in, fate))
 			}
 		}
+		lookup := input
+		lookup.Known, lookup.Distinct = names.Unique(slices.Concat(b.identity.Keys, g.idents(b.With(LDTS)))), false
+		input.Table = cmp.Or(in.Known, input.Table)
 		load := b.inserting(render("first_sighting", input))
+		load.Known = lookingUp("first_sighting_known", lookup)
 		load.Warnings, load.Rivals = warnings, b.rivals(in)
 		return load
 	}

@@ -39,6 +39,8 @@ type historyInput struct {
 	Gone string
 	// Ghost is a query for the table's own ghost record, or empty.
 	Ghost string
+	// Known is Input.Known.
+	Known string
 }
 
 // compared returns the column whose change makes a new version.
@@ -83,7 +85,7 @@ func (b *tableBuilder) history(spec *vault.History) {
 		if len(in.Partial) > 0 && b.storesGroups() {
 			from = Rows{Query: render("history_without_remnants", b.remnants(spec, from, in.Partial))}
 		}
-		input.Feed.From = from.SQL()
+		input.Feed.From, input.Known = from.SQL(), in.Known
 		if in.From != nil && len(b.OrderedBy()) == 0 {
 			input.Inline = g.d.SQL("inline") // rows that are stored already need no second copy
 		}
@@ -91,6 +93,7 @@ func (b *tableBuilder) history(spec *vault.History) {
 			input.Ghost = b.lackedGhost()
 		}
 		load := b.inserting(render("history", input))
+		load.Known = lookingUp("history_known", input)
 		load.Warnings = []Check{b.unknownRows(f, in, "are stored in "+b.Name+" under the unknown key")}
 		if len(in.Doubtful) > 0 && b.storesGroups() {
 			load.Warnings = append(load.Warnings, b.skippedRemnants(spec, b.from(in, f.stage), in.Doubtful))

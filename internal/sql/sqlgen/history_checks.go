@@ -35,9 +35,14 @@ func (b *tableBuilder) labelled(query string, from Rows, further ...string) stri
 	})
 }
 
+// anyOf writes a query that gives a row if another does. It spares a check the work of labelling nothing.
+func anyOf(query string) string {
+	return "select 1 from " + layout.Subquery(query) + " as found limit 1"
+}
+
 func (b *tableBuilder) lateRows(query string, from Rows) Check {
 	return Check{
-		Query:   b.labelled(query, from, "later_delivery"),
+		Query: b.labelled(query, from, "later_delivery"), Possible: anyOf(query),
 		Message: "late rows change the history of their key in " + b.Name + ", but a later delivery has left the source, wholly or in part",
 		Hint:    "the late rows may now stay in force for too long; put the later delivery back and run again",
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dvkit/dvkit/internal/base/sqltype"
@@ -19,6 +20,12 @@ type pitInput struct {
 	Spans               []spansInput
 	// Covered, if set, is the condition that the mandatory satellites have a version.
 	Covered string
+	// IsSound says that the table is as its last load left it.
+	IsSound bool
+	// Since, if set, is the moment from which snapshots may lack keys, and StoredMoment that of the row "stored".
+	Since, StoredMoment string
+	// Known is Input.Known.
+	Known string
 }
 
 type stalePITInput struct {
@@ -26,6 +33,8 @@ type stalePITInput struct {
 	PIT *pitInput
 	// Pointer is the PIT's column for the satellite's load date.
 	Pointer, Moment string
+	// OwnMoment is the snapshot as PIT.Since is typed, and Since is that moment as the satellite's load date is.
+	OwnMoment, Since string
 }
 
 // pit points, for each key and snapshot, to the satellites' versions then in force.
@@ -55,6 +64,7 @@ func (b *tableBuilder) pit(spec *vault.PIT) error {
 	b.put(tracked.Key, Key, key.SQL)
 	b.put(in.Snapshots.column, LDTS, sdts.SQL)
 	var stale, found []string
+	var pointers []pointerTo
 	for i, name := range spec.Satellites {
 		sat, err := b.pointedTo(spec, spec.Pointer(i), tracked)
 		if err != nil {
@@ -75,8 +85,9 @@ func (b *tableBuilder) pit(spec *vault.PIT) error {
 		}
 		b.Watches = append(b.Watches, sat.Stored)
 		stale = append(stale, render("pit_delete_stale", stalePITInput{
-			spans, in, pointer, g.MomentAs(b.momentOf(in.Snapshots, "pit."+in.Snapshots.SDTS), sat.Dated),
+			spansInput: spans, PIT: in, Pointer: pointer, Moment: g.MomentAs(b.momentOf(in.Snapshots, "pit."+in.Snapshots.SDTS), sat.Dated),
 		}))
+		pointers = append(pointers, pointerTo{sat, spans, pointer})
 	}
 	if len(found) > 0 {
 		operator := " and "
@@ -87,6 +98,9 @@ func (b *tableBuilder) pit(spec *vault.PIT) error {
 	}
 	in.Columns, in.Output = g.idents(b.Columns), b.output
 	b.Load = func(input Input) Load {
+		if input.Stale != nil && len(b.Watches) == len(b.PointedTo) && tracked.Stored != nil {
+			return b.correctPIT(*in, pointers, input)
+		}
 		statements := append([]string{render("delete_inactive", in.Snapshots), render("pit_delete_keys", in)}, stale...)
 		if len(b.Watches) < len(b.PointedTo) {
 			statements = b.outdated(in.Snapshots, Input{})
@@ -97,6 +111,37 @@ func (b *tableBuilder) pit(spec *vault.PIT) error {
 		return b.inserting(render("pit", in), statements...)
 	}
 	return nil
+}
+
+// pointerTo is a PIT's column for the load date of a satellite's version.
+type pointerTo struct {
+	satellite PITInput
+	spans     spansInput
+	column    string
+}
+
+// correctPIT loads a PIT that is as its last load left it. It takes out only the rows that a change has touched.
+func (b *tableBuilder) correctPIT(in pitInput, pointers []pointerTo, input Input) Load {
+	g, sdts := b.g, in.Snapshots.SDTS
+	in.IsSound, in.Known = true, input.Known
+	statements := []string{render("pit_delete_keys", in), render("delete_inactive", in.Snapshots)}
+	if since := input.Stale.Since; since != nil {
+		in.Since, in.StoredMoment = g.Moment(*since), b.momentOf(in.Snapshots, "stored."+sdts)
+	}
+	for _, p := range pointers {
+		if !slices.Contains(input.Stale.Tables, p.satellite.Stored) {
+			continue
+		}
+		moment := b.momentOf(in.Snapshots, in.Table+"."+sdts)
+		stale := stalePITInput{
+			spansInput: p.spans, PIT: &in, Pointer: p.column, OwnMoment: moment,
+			Moment: g.MomentAs(moment, p.satellite.Dated), Since: g.MomentAs(in.Since, p.satellite.Dated),
+		}
+		statements = append(statements, render("pit_delete_overtaken", stale), render("pit_delete_dangling", stale))
+	}
+	load := b.inserting(render("pit", in), statements...)
+	load.Known, load.Gaps = lookingUp("pit_known", in), render("pit_first_gap", in)
+	return load
 }
 
 // point adds the two columns that point to a satellite's version, and returns the one for its load date.

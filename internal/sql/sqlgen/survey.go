@@ -3,6 +3,7 @@ package sqlgen
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/base/sqltype"
 	"github.com/dvkit/dvkit/internal/sql/layout"
+	"github.com/dvkit/dvkit/staging"
 	"github.com/dvkit/dvkit/vault"
 )
 
@@ -36,11 +38,8 @@ func (s *Stage) Surveyed() Surveyed {
 	for _, h := range s.Hashes {
 		counted = append(counted, sqltype.Names(slices.Concat(h.Inputs, h.GroupKeys))...)
 	}
-	surveyed := Surveyed{g: s.g, ldts: s.LDTS(), loadedAt: s.loadedAt(), expressions: []string{s.Spec().LDTS, s.Spec().RSRC}}
+	surveyed := Surveyed{g: s.g, ldts: s.LDTS(), loadedAt: s.loadedAt(), expressions: s.expressions()}
 	surveyed.columns = lists.Filter(s.working, func(c sqltype.Column) bool { return names.Has(counted, c.Name) })
-	for _, d := range s.spec.DerivedColumns {
-		surveyed.expressions = append(surveyed.expressions, d.Values()...)
-	}
 	for _, p := range s.spec.PrejoinedColumns {
 		surveyed.expressions = slices.Concat(surveyed.expressions,
 			[]string{p.Relation().String()}, p.ExtractColumns, p.ThisColumns, p.RefColumns)
@@ -48,6 +47,47 @@ func (s *Stage) Surveyed() Surveyed {
 	output := names.Without(names.Unique(append(s.g.idents(surveyed.columns), surveyed.loadedAt)), []string{""})
 	surveyed.query = s.unhashed(output, "")
 	return surveyed
+}
+
+// After narrows the rows to the later load dates.
+func (s Surveyed) After(ldts time.Time) Surveyed {
+	s.query = "select *\nfrom " + layout.Subquery(s.query) + " as all_rows\nwhere " + s.ldts + " > " + s.g.Moment(ldts)
+	return s
+}
+
+// Count writes a query for the number of rows.
+func (s Surveyed) Count() string {
+	return "select count(*) from " + layout.Subquery(s.query) + " as counted"
+}
+
+// beyondRow finds SQL whose value may depend on more than the row at hand.
+var beyondRow = regexp.MustCompile(`(?i)\b(select|over|current_\w+|localtime\w*|nextval|random|\w*uuid\w*)\b|\(\s*(from|table)\b|\(\s*\)`)
+
+// GoesRowByRow reports whether a source row always gives the same staged row, whatever other rows there are.
+func (s *Stage) GoesRowByRow() bool {
+	return !s.IsComputed() && !s.ReadsClock() && len(s.spec.PrejoinedColumns)+len(s.spec.RankedColumns) == 0 &&
+		!slices.ContainsFunc(s.expressions(), beyondRow.MatchString)
+}
+
+// LeavesOut reports whether the stage hides rows that were unloaded.
+func (s *Stage) LeavesOut() bool { return len(s.source.leftOut) > 0 }
+
+// LandedAfter returns the stage of the rows that landed after a moment, or nil if the stage hides their _loaded_at.
+func (s *Stage) LandedAfter(moment time.Time) *Stage {
+	isOwn := func(d staging.DerivedColumn) bool { return strings.EqualFold(d.Name, loadedAtColumn) }
+	if s.loadedAt() == "" || slices.ContainsFunc(s.spec.DerivedColumns, isOwn) {
+		return nil
+	}
+	return s.Over("select * from " + s.source.from + " where " + s.g.landedAfter(s.loadedAt(), moment))
+}
+
+// expressions are what the user wrote for the stage's own values.
+func (s *Stage) expressions() []string {
+	written := []string{s.spec.LDTS, s.spec.RSRC}
+	for _, d := range s.spec.DerivedColumns {
+		written = append(written, d.Values()...)
+	}
+	return written
 }
 
 // loadedAt writes the column that says when a row landed, or "" if the stage's source has none.

@@ -69,13 +69,22 @@ type Input struct {
 	Stale *Stale
 	// Earlier has, by a link's name in lower case, the load dates at which late deliveries had keys that the link stores with later ones.
 	Earlier map[string]Range
+	// Known, if set, is a table with the rows of Load.Known. The loader reads it, and does not search what is stored.
+	Known string
+	// Grown, if set, says what this run has added to another table.
+	Grown func(table string) *Growth
 }
 
 // Stale holds the first moment at which a watched table has changed, or nil if none has.
-type Stale struct{ Since *time.Time }
+type Stale struct {
+	Since *time.Time
+	// Tables are those that have changed.
+	Tables []*Table
+}
 
-// From marks the snapshots from a moment on as out of date.
-func (s *Stale) From(moment time.Time) {
+// From notes that a table has changed from a moment on.
+func (s *Stale) From(t *Table, moment time.Time) {
+	s.Tables = append(s.Tables, t)
 	if s.Since == nil || moment.Before(*s.Since) {
 		s.Since = &moment
 	}
@@ -95,6 +104,11 @@ type Load struct {
 	// Guards stop the load too. They read the table, so they are run once it is there.
 	Guards     []Check
 	Statements []string
+	// Known, if set, writes a query for the stored rows that the load compares its input with. For a PIT, it gives the new keys.
+	Known func() string
+	// Gaps, if set, is a query for the first snapshot that the last statement fills, and whether it adds keys to earlier ones.
+	// It holds once the other statements have run.
+	Gaps string
 	// NewRows is a query for the rows that the last statement inserts.
 	NewRows string
 	// Refusal, if set, finds the rows for which the statements raise an error.

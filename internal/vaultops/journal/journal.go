@@ -69,6 +69,8 @@ type Input struct {
 	Deliveries Deliveries `json:"deliveries,omitempty"`
 	// Landed is the newest _loaded_at that was read, where the stage's source has that column.
 	Landed *Moment `json:"landed,omitempty"`
+	// Landings is a digest of the landed deliveries that were read, and of Deliveries. While it holds, they need no new survey.
+	Landings string `json:"landings,omitempty"`
 	// Accepted is how far the table had read when it was last accepted.
 	Accepted *Mark `json:"accepted,omitempty"`
 	// Backdatings is how many items of a link's Earlier a bridge has taken into account.

@@ -46,12 +46,7 @@ func Take(ctx context.Context, s *engine.Session, rows sqlgen.Surveyed, limit in
 	var cuts, landed []Moment
 	for _, input := range earlier {
 		survey.Grain = min(max(survey.Grain, input.Grain), Daily)
-		if len(input.Deliveries) > 0 {
-			cuts = append(cuts, input.Deliveries.Last())
-		}
-		if input.Accepted != nil {
-			cuts = append(cuts, input.Accepted.LDTS)
-		}
+		cuts = append(cuts, input.cuts()...)
 		if input.Landed != nil {
 			landed = append(landed, *input.Landed)
 		}
@@ -74,6 +69,17 @@ func Take(ctx context.Context, s *engine.Session, rows sqlgen.Surveyed, limit in
 	}
 }
 
+// cuts are the load dates that no slice may reach across.
+func (in Input) cuts() (cuts []Moment) {
+	if len(in.Deliveries) > 0 {
+		cuts = append(cuts, in.Deliveries.Last())
+	}
+	if in.Accepted != nil {
+		cuts = append(cuts, in.Accepted.LDTS)
+	}
+	return cuts
+}
+
 func (s *Survey) read(result *engine.Result, cuts []Moment) {
 	var parts []Slice
 	for _, row := range result.Rows {
@@ -89,6 +95,11 @@ func (s *Survey) read(result *engine.Result, cuts []Moment) {
 		}
 		parts = append(parts, part)
 	}
+	s.join(parts, cuts)
+}
+
+// join makes the slices from parts that may share a load date, hour or day.
+func (s *Survey) join(parts []Slice, cuts []Moment) {
 	slices.SortFunc(parts, func(a, b Slice) int { return cmp.Compare(a.First, b.First) })
 	together := func(a, b Moment) bool {
 		return s.Grain.start(a) == s.Grain.start(b) && !slices.ContainsFunc(cuts, func(cut Moment) bool { return a <= cut && cut < b })

@@ -18,8 +18,12 @@ type batch struct {
 	err  error
 
 	stage  *sqlgen.Stage
+	query  string
+	source Source
 	survey journal.Survey
-	needs  map[string]*need
+	// landedBefore, if set, says that the survey has read only the rows that landed later.
+	landedBefore *journal.Moment
+	needs        map[string]*need
 	// wanted marks the slices that the scratch table holds.
 	wanted  []bool
 	scratch dialect.Relation
@@ -32,7 +36,7 @@ func (r *Run) batch(ctx context.Context, stage *sqlgen.Stage) (*batch, error) {
 	r.mu.Lock()
 	if r.batches[stage] == nil {
 		scratch := r.DB.Scratch(r.Schema, "_dvkit_stage_"+digest(stage.Name)[:16])
-		r.batches[stage] = &batch{stage: stage, scratch: scratch, needs: map[string]*need{}}
+		r.batches[stage] = &batch{stage: stage, query: stage.Query(), scratch: scratch, needs: map[string]*need{}}
 	}
 	b := r.batches[stage]
 	r.mu.Unlock()
@@ -40,8 +44,10 @@ func (r *Run) batch(ctx context.Context, stage *sqlgen.Stage) (*batch, error) {
 	return b, b.err
 }
 
+func (b *batch) key() string { return strings.ToLower(b.stage.Name) }
+
 func (r *Run) prepare(ctx context.Context, b *batch) error {
-	key := strings.ToLower(b.stage.Name)
+	key := b.key()
 	readers := r.readers[key]
 	var earlier []journal.Input
 	for _, name := range readers {
@@ -51,9 +57,7 @@ func (r *Run) prepare(ctx context.Context, b *batch) error {
 		}
 		earlier = append(earlier, state.entry.Inputs[key])
 	}
-	var err error
-	b.survey, err = journal.Take(ctx, r.DB.Session, b.stage.Surveyed(), journal.LimitFor(b.stage), earlier...)
-	if err != nil {
+	if err := r.survey(ctx, b, earlier); err != nil {
 		return err
 	}
 	if err := r.checkLoadDates(ctx, b); err != nil {
@@ -66,7 +70,7 @@ func (r *Run) prepare(ctx context.Context, b *batch) error {
 	var needed, ghosts bool
 	for _, name := range readers {
 		state, _ := r.state(ctx, name)
-		n := r.needOf(name, state, b)
+		n := r.needOf(ctx, name, state, b)
 		b.needs[name], needed, ghosts = n, needed || n.any(), ghosts || n.afresh
 		for i, wanted := range n.wanted {
 			b.wanted[i] = b.wanted[i] || wanted
@@ -125,7 +129,7 @@ func (r *Run) fill(ctx context.Context, b *batch, ghosts bool) error {
 	scratch := r.DB.Dialect.Relation(b.scratch)
 	b.created.Store(true)
 	err := r.DB.ExecAll(ctx, "drop table if exists "+scratch,
-		r.DB.Dialect.SQL("create_scratch", scratch)+"\n"+b.stage.Narrowed(r.within(b, b.wanted), ghosts))
+		r.DB.Dialect.SQL("create_scratch", scratch)+"\n"+b.holder().Narrowed(r.within(b, b.wanted), ghosts))
 	if err == nil {
 		err = r.DB.Tune(ctx, b.scratch)
 	}

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/dvkit/dvkit/internal/sql/sqlgen"
 	"github.com/dvkit/dvkit/internal/vaultops/journal"
@@ -10,60 +11,120 @@ import (
 	"github.com/dvkit/dvkit/internal/warehouse/ledger"
 )
 
-// applyDerived fills a table that is made from other tables, from the first moment at which one of them has changed.
+// derivedLoad is one load of a table that is made from other tables.
+type derivedLoad struct {
+	*Run
+	table *sqlgen.Table
+	state *tableState
+	next  journal.Table
+	input sqlgen.Input
+	// growth is nil unless it is known where the new rows are.
+	growth *sqlgen.Growth
+}
+
+// applyDerived fills such a table from the first moment at which one of those has changed.
 func (r *Run) applyDerived(ctx context.Context, t *sqlgen.Table, changes []Change, state *tableState) (result Result, err error) {
-	next := journal.Table{Inputs: map[string]journal.Input{}}
-	stale, trusted := new(sqlgen.Stale), state.recorded && state.rows == state.entry.Rows
-	input := sqlgen.Input{From: func(*sqlgen.Stage) sqlgen.Rows { return sqlgen.Rows{} }, Earlier: map[string]sqlgen.Range{}}
-	for _, watched := range t.Watches {
-		key := strings.ToLower(watched.Name)
-		earlier := state.entry.Inputs[key]
-		survey, err := journal.Take(ctx, r.DB.Session, watched.Surveyed(), journal.MaxDeliveries, earlier)
-		if err != nil {
-			return result, err
-		}
-		reading := earlier.Compare(survey)
-		if first := reading.FirstChange; first != nil {
-			stale.From(first.Time())
-		}
-		entry, _, err := journal.Read(r.Ledger, watched.Relation)
-		if err != nil {
-			return result, err
-		}
-		if len(entry.Earlier) > 0 {
-			input.Earlier[key] = entry.Earlier.Range()
-		}
-		if len(entry.Earlier) > earlier.Backdatings {
-			stale.From(entry.Earlier[earlier.Backdatings:].Range().First)
-		}
-		reading.Next.Backdatings = len(entry.Earlier)
-		trusted = trusted && len(entry.Earlier) >= earlier.Backdatings
-		trusted = trusted && earlier.SQL == state.definition && earlier.Basis == survey.Basis
-		reading.Next.SQL = state.definition
-		next.Inputs[key] = reading.Next
+	l := &derivedLoad{Run: r, table: t, state: state, next: journal.Table{Inputs: map[string]journal.Input{}}}
+	if err := l.findStale(ctx); err != nil {
+		return result, err
 	}
-	if trusted {
-		input.Stale = stale
+	if l.input.Stale != nil && changes == nil {
+		if l.input.Known, err = r.lookUp(ctx, t, state, t.Load(l.input)); err != nil {
+			return result, err
+		}
 	}
 	err = r.Ledger.Record(ctx, r.DB, loadEvent, func(s *engine.Session, c *ledger.Changes) (err error) {
 		if err := restructure(ctx, s, t, changes); err != nil {
 			return err
 		}
-		for _, statement := range t.Load(input).Statements {
-			result.Rows, err = s.Exec(ctx, statement)
-			if err != nil {
-				return err
-			}
+		if result.Rows, err = l.write(ctx, s); err != nil {
+			return err
 		}
-		next.Rows, err = s.Count(ctx, "select count(*) from "+s.Dialect.Relation(t.Relation))
+		l.next.Rows, err = s.Count(ctx, "select count(*) from "+s.Dialect.Relation(t.Relation))
 		if err != nil {
 			return err
 		}
-		return r.finish(ctx, s, c, t, &next, result.Rows)
+		return r.finish(ctx, s, c, t, &l.next, result.Rows)
 	})
+	if err != nil {
+		return result, err
+	}
 	if state.entry.FromFormat1 { // its checksums cannot be compared, so every snapshot was made again
-		result.Rows = max(0, next.Rows-state.rows)
+		result.Rows = max(0, l.next.Rows-state.rows)
 		result.Notes = append(result.Notes, "made again for the new stored format")
 	}
-	return result, err
+	return result, r.noteOutcome(t, state, l.next.Rows, l.growth)
+}
+
+// findStale compares the watched tables with what the last load saw of them.
+func (l *derivedLoad) findStale(ctx context.Context) error {
+	state := l.state
+	stale, trusted := new(sqlgen.Stale), state.recorded && state.rows == state.entry.Rows
+	l.input = sqlgen.Input{From: func(*sqlgen.Stage) sqlgen.Rows { return sqlgen.Rows{} }, Earlier: map[string]sqlgen.Range{}}
+	for _, watched := range l.table.Watches {
+		key := strings.ToLower(watched.Name)
+		earlier := state.entry.Inputs[key]
+		survey, err := journal.Take(ctx, l.DB.Session, watched.Surveyed(), journal.MaxDeliveries, earlier)
+		if err != nil {
+			return err
+		}
+		reading := earlier.Compare(survey)
+		if first := reading.FirstChange; first != nil {
+			stale.From(watched, first.Time())
+		}
+		entry, _, err := journal.Read(l.Ledger, watched.Relation)
+		if err != nil {
+			return err
+		}
+		if len(entry.Earlier) > 0 {
+			l.input.Earlier[key] = entry.Earlier.Range()
+		}
+		if len(entry.Earlier) > earlier.Backdatings {
+			stale.From(watched, entry.Earlier[earlier.Backdatings:].Range().First)
+		}
+		reading.Next.Backdatings = len(entry.Earlier)
+		trusted = trusted && len(entry.Earlier) >= earlier.Backdatings
+		trusted = trusted && earlier.SQL == state.definition && earlier.Basis == survey.Basis
+		reading.Next.SQL = state.definition
+		l.next.Inputs[key] = reading.Next
+	}
+	if trusted {
+		l.input.Stale = stale
+	}
+	return nil
+}
+
+// write runs the loader, and returns the number of rows that it adds. It leaves out an insert that has nothing to fill.
+func (l *derivedLoad) write(ctx context.Context, s *engine.Session) (int64, error) {
+	load := l.table.Load(l.input)
+	if load.Statements == nil {
+		return 0, nil
+	}
+	last := len(load.Statements) - 1
+	if err := s.ExecAll(ctx, load.Statements[:last]...); err != nil {
+		return 0, err
+	}
+	if load.Gaps != "" {
+		gaps, err := s.Query(ctx, load.Gaps)
+		if err != nil {
+			return 0, err
+		}
+		first, _ := gaps.Rows[0][0].(time.Time)
+		isOpen, hasNewKeys := gaps.Rows[0][0] != nil, gaps.Rows[0][1] == true
+		l.noteGaps(first, isOpen, hasNewKeys)
+		if !isOpen && !hasNewKeys {
+			return 0, nil
+		}
+	}
+	return s.Exec(ctx, load.Statements[last])
+}
+
+func (l *derivedLoad) noteGaps(first time.Time, isOpen, hasNewKeys bool) {
+	switch {
+	case hasNewKeys && l.input.Known == "":
+	case !isOpen:
+		l.growth = &sqlgen.Growth{Known: l.input.Known}
+	case !first.IsZero(): // a snapshot may be text
+		l.growth = &sqlgen.Growth{Ranges: []sqlgen.Range{{First: first, Last: sqlgen.AllTime.Last}}, Known: l.input.Known}
+	}
 }

@@ -47,6 +47,8 @@ type Run struct {
 	Target
 	// IncompleteFiles, if set, lists the files with rejected rows that reach a stage, and those whose keys are awaited.
 	IncompleteFiles func(ctx context.Context, stage *sqlgen.Stage, isAwaited func(key string) bool) ([]journal.IncompleteFile, error)
+	// SourceOf, if set, says what is known of the rows that a stage reads.
+	SourceOf func(*sqlgen.Stage) (Source, error)
 
 	model *vault.Model
 	gen   *sqlgen.Generator
@@ -56,6 +58,9 @@ type Run struct {
 	mu      sync.Mutex
 	batches map[*sqlgen.Stage]*batch
 	states  map[string]*tableState
+	// outcomes are by the table's name in lower case, and lookups are the scratch tables of their Known.
+	outcomes map[string]Outcome
+	lookups  []dialect.Relation
 }
 
 // Result says what loading a table did.
@@ -72,6 +77,7 @@ func NewRun(target Target, model *vault.Model, gen *sqlgen.Generator, entities [
 	r := &Run{
 		Target: target, model: model, gen: gen,
 		readers: map[string][]string{}, batches: map[*sqlgen.Stage]*batch{}, states: map[string]*tableState{},
+		outcomes: map[string]Outcome{},
 	}
 	for _, name := range entities {
 		if gen.IsLoaded(name) {
@@ -89,11 +95,14 @@ func (r *Run) Stage(ctx context.Context, stage *sqlgen.Stage) (int64, error) {
 	return b.rows, err
 }
 
-// Close drops the hashed rows that no table has used up.
+// Close drops the scratch tables that are left.
 func (r *Run) Close(ctx context.Context) error {
 	var failures []error
 	for _, b := range r.batches {
 		failures = append(failures, r.drop(ctx, b))
+	}
+	for _, table := range r.lookups {
+		failures = append(failures, r.DB.ExecAll(ctx, "drop table if exists "+r.DB.Dialect.Relation(table)))
 	}
 	return errors.Join(failures...)
 }

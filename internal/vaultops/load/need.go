@@ -1,8 +1,8 @@
 package load
 
 import (
+	"context"
 	"slices"
-	"strings"
 
 	"github.com/dvkit/dvkit/internal/sql/layout"
 	"github.com/dvkit/dvkit/internal/sql/sqlgen"
@@ -35,12 +35,19 @@ func (n *need) rows() (rows int64) {
 	return rows
 }
 
-func (r *Run) needOf(name string, state *tableState, b *batch) *need {
-	read := state.entry.Inputs[strings.ToLower(b.stage.Name)]
+// readsAfresh reports whether a table, whose state has been read, may lack any of a stage's rows.
+func (r *Run) readsAfresh(ctx context.Context, name string, b *batch) bool {
+	state, _ := r.state(ctx, name)
+	return state.entry.Inputs[b.key()].SQL != digest(state.definition, b.query) || !state.hasSealedSize(r.DB.Dialect)
+}
+
+func (r *Run) needOf(ctx context.Context, name string, state *tableState, b *batch) *need {
+	read := state.entry.Inputs[b.key()]
 	n := &need{Reading: read.Compare(b.survey)}
-	n.Next.SQL = digest(state.definition, b.stage.Query())
+	n.Next.SQL = digest(state.definition, b.query)
+	n.Next.Landings = b.landings(n.Next)
 	n.Next.Source = journal.SourceOf(r.model, b.stage.Name)
-	n.afresh = read.SQL != n.Next.SQL || !state.hasSealedSize(r.DB.Dialect)
+	n.afresh = r.readsAfresh(ctx, name, b)
 	n.changed = n.Marked(func(c journal.Change) bool { return n.afresh || c != journal.Unchanged && c != journal.Withheld })
 	n.wanted = slices.Clone(n.changed)
 	first := slices.Index(n.changed, true)

@@ -179,7 +179,7 @@ func (s *sealer) takeHistory(ctx context.Context, seal *journal.Seal) error {
 	if faults != nil {
 		return cannotInherit(s.table, "run again", strings.Join(faults, "; "))
 	}
-	if err := s.session.PlanFor(ctx, engine.AnyRows); err != nil {
+	if err := s.session.PlanLinear(ctx); err != nil {
 		return err
 	}
 	added, err := s.insert(ctx, s.table.LoadVersions(rows))

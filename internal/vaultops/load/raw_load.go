@@ -62,17 +62,14 @@ func (r *Run) applyRaw(ctx context.Context, t *sqlgen.Table, changes []Change, s
 		}
 	}
 	for _, step := range []func(context.Context) error{
-		l.findFirstNames, l.notePredecessor, l.noteReadings, l.checkRoom, l.keepOld, l.commit, l.sealIfProved,
+		l.findFirstNames, l.notePredecessor, l.noteReadings, l.checkRoom, l.keepOld, l.narrow, l.commit, l.sealIfProved, l.noteGrowth,
 	} {
 		if err := step(ctx); err != nil {
 			return Result{}, err
 		}
 	}
 	l.warnOfLostErasures()
-	l.result.Read = new(int64)
-	for _, b := range l.batches {
-		*l.result.Read += l.need(b).rows()
-	}
+	l.result.Read = new(l.rowsRead())
 	return l.result, nil
 }
 
@@ -190,15 +187,11 @@ func (l *rawLoad) readsAny() bool {
 	return slices.ContainsFunc(l.batches, func(b *batch) bool { return l.need(b).any() })
 }
 
-func (l *rawLoad) size() engine.InputSize {
-	isLarge := func(b *batch) bool {
-		n := l.need(b)
-		return n.any() && (n.laterKeys != nil || n.unaccepted != "" || b.rows > engine.MaxFewRows)
+func (l *rawLoad) rowsRead() (rows int64) {
+	for _, b := range l.batches {
+		rows += l.need(b).rows()
 	}
-	if len(l.input.Partial)+len(l.input.Gone) > 0 || slices.ContainsFunc(l.batches, isLarge) {
-		return engine.AnyRows
-	}
-	return engine.FewRows
+	return rows
 }
 
 // commit writes the rows, their seal and what was read in one transaction.
@@ -211,7 +204,7 @@ func (l *rawLoad) commit(ctx context.Context) error {
 		return err
 	}
 	err := l.Ledger.Record(ctx, l.DB, loadEvent, func(s *engine.Session, c *ledger.Changes) error {
-		if err := s.PlanFor(ctx, l.size()); err != nil {
+		if err := s.PlanLinear(ctx); err != nil {
 			return err
 		}
 		if err := l.write(ctx, s, load); err != nil {
@@ -257,7 +250,7 @@ func (l *rawLoad) explainRefusal(ctx context.Context, load sqlgen.Load, cause er
 	}
 	// The table that the check reads may have gone with the rollback. Returning an error undoes it again.
 	return l.DB.Tx(ctx, func(s *engine.Session) error {
-		if s.Dialect.Transactions && errors.Join(s.PlanFor(ctx, l.size()), restructure(ctx, s, l.table, l.changes)) != nil {
+		if s.Dialect.Transactions && errors.Join(s.PlanLinear(ctx), restructure(ctx, s, l.table, l.changes)) != nil {
 			return cause
 		}
 		return explain(ctx, s, *load.Refusal, cause)

@@ -111,7 +111,7 @@ func (t trial) run(ctx context.Context) (effect string, err error) {
 
 func (t trial) example(ctx context.Context, query string) (example string, err error) {
 	err = t.DB.Tx(ctx, func(s *engine.Session) error {
-		if err := s.PlanFor(ctx, engine.AnyRows); err != nil {
+		if err := s.PlanLinear(ctx); err != nil {
 			return err
 		}
 		found, err := s.Query(ctx, "select * from "+layout.Subquery(query)+" as found limit 1")

@@ -20,8 +20,10 @@ type tableState struct {
 	once sync.Once
 	err  error
 
-	rows     int64
-	entry    journal.Table
+	rows  int64
+	entry journal.Table
+	// version counts the entry's changes.
+	version  int
 	recorded bool
 	// inherits says that the table is about to take the history of another, whose deliveries are in entry.
 	inherits bool
@@ -53,6 +55,9 @@ func (r *Run) readState(ctx context.Context, name string, s *tableState) (err er
 	}
 	s.entry, s.recorded, err = journal.Read(r.Ledger, relation)
 	if err != nil {
+		return err
+	}
+	if s.version, err = r.Ledger.Version(relation); err != nil {
 		return err
 	}
 	s.entry.FollowRenames(r.model, name)

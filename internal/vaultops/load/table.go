@@ -59,5 +59,12 @@ func (r *Run) finish(ctx context.Context, s *engine.Session, c *ledger.Changes, 
 	if added == 0 {
 		return nil
 	}
-	return s.Tune(ctx, t.Relation, t.LookupKey()...)
+	keys, rows := [][]string{t.LookupKey()}, next.Rows
+	if next.Seal != nil {
+		rows = next.Seal.Days.Rows()
+	}
+	if rows >= engine.LargeTable {
+		keys = append(keys, t.IndexKeys()...)
+	}
+	return s.Tune(ctx, t.Relation, keys...)
 }

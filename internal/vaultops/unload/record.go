@@ -240,7 +240,7 @@ func (j *job) finish(ctx context.Context) error {
 		}
 	}
 	return j.Ledger.Record(ctx, j.DB, work.event(), func(s *engine.Session, c *ledger.Changes) error {
-		if err := s.PlanFor(ctx, engine.AnyRows); err != nil {
+		if err := s.PlanLinear(ctx); err != nil {
 			return err
 		}
 		for _, table := range work.Tables {

@@ -32,7 +32,7 @@ func (j *job) exec(ctx context.Context, statements ...string) error {
 // linearly keeps an engine from nested loops, since it knows little of the scratch tables.
 func (j *job) linearly(ctx context.Context, work func(*engine.Session) error) error {
 	return j.DB.Tx(ctx, func(s *engine.Session) error {
-		if err := s.PlanFor(ctx, engine.AnyRows); err != nil {
+		if err := s.PlanLinear(ctx); err != nil {
 			return err
 		}
 		return work(s)

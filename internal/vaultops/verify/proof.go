@@ -83,7 +83,7 @@ func where(rows, condition string) string { return render("where", whereInput{ro
 // query runs a query that reads the proof's steps.
 func (p *proof) query(ctx context.Context, body string) (rows [][]any, err error) {
 	err = p.db.Tx(ctx, func(s *engine.Session) error {
-		if err := s.PlanFor(ctx, engine.AnyRows); err != nil {
+		if err := s.PlanLinear(ctx); err != nil {
 			return err
 		}
 		result, err := s.Query(ctx, p.steps+"\n"+body)

@@ -25,8 +25,9 @@ type (
 	}
 	// tuner is for an engine that needs indexes and statistics to join well.
 	tuner interface {
-		tune(ctx context.Context, s *Session, table dialect.Relation, key []string) error
-		planFor(ctx context.Context, s *Session, size InputSize) error
+		index(ctx context.Context, s *Session, table dialect.Relation, key []string) error
+		analyze(ctx context.Context, s *Session, table dialect.Relation) error
+		planLinear(ctx context.Context, s *Session) error
 	}
 )
 
@@ -64,35 +65,31 @@ func (s *Session) ReplaceView(ctx context.Context, view dialect.Relation, query 
 	return s.ExecAll(ctx, "create or replace view "+s.Dialect.Relation(view)+" as "+query)
 }
 
-// Tune readies a table that has just got rows for the queries that follow. Key, which may be
-// empty, is the columns that its rows are looked up by, as SQL.
-func (s *Session) Tune(ctx context.Context, table dialect.Relation, key ...string) error {
-	if t, ok := s.driver.(tuner); ok {
-		return t.tune(ctx, s, table, key)
+// Tune readies a table that has just got rows for the queries that follow. Each key is some columns, as SQL,
+// by which its rows are looked up. An empty one is passed over.
+func (s *Session) Tune(ctx context.Context, table dialect.Relation, keys ...[]string) error {
+	t, ok := s.driver.(tuner)
+	if !ok {
+		return nil
 	}
-	return nil
+	for _, key := range keys {
+		if len(key) == 0 {
+			continue
+		}
+		if err := t.index(ctx, s, table, key); err != nil {
+			return err
+		}
+	}
+	return t.analyze(ctx, s, table)
 }
 
-// InputSize is what is known of the rows that statements join to a table.
-type InputSize int
+// LargeTable is the number of rows from which it pays to avoid reading all of a table. Simulations lower it.
+var LargeTable int64 = 10_000
 
-// The sizes.
-const (
-	// Estimated leaves it to the engine.
-	Estimated InputSize = iota
-	// FewRows are up to MaxFewRows, and are best looked up one by one.
-	FewRows
-	// AnyRows need joins that stay linear, however few rows the engine expects.
-	AnyRows
-)
-
-// MaxFewRows is as many rows as can be compared each with each in a second or two.
-const MaxFewRows = 10_000
-
-// PlanFor tells the engine's planner about the input of the rest of a transaction.
-func (s *Session) PlanFor(ctx context.Context, size InputSize) error {
+// PlanLinear keeps the joins of the rest of a transaction linear, however few rows the engine expects.
+func (s *Session) PlanLinear(ctx context.Context) error {
 	if t, ok := s.driver.(tuner); ok {
-		return t.planFor(ctx, s, size)
+		return t.planLinear(ctx, s)
 	}
 	return nil
 }

@@ -7,25 +7,21 @@ import (
 	"github.com/dvkit/dvkit/internal/sql/dialect"
 )
 
-// tune indexes a table after its first rows are in, which is quicker than before.
-func (postgres) tune(ctx context.Context, s *Session, table dialect.Relation, key []string) error {
+// index is called after a table's first rows are in, which is quicker than before.
+func (postgres) index(ctx context.Context, s *Session, table dialect.Relation, key []string) error {
 	name := s.Dialect.Relation(table)
-	if len(key) > 0 {
-		indexes, err := s.Count(ctx, `select count(*) from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
+	indexes, err := s.Count(ctx, `select count(*) from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
 where indrelid = to_regclass(`+s.Dialect.Text(name)+`) and attname = (parse_ident(`+s.Dialect.Text(key[0])+`))[1]`)
-		if err == nil && indexes == 0 {
-			_, err = s.Exec(ctx, "create index on "+name+" ("+strings.Join(key, ", ")+")")
-		}
-		if err != nil {
-			return err
-		}
+	if err == nil && indexes == 0 {
+		_, err = s.Exec(ctx, "create index on "+name+" ("+strings.Join(key, ", ")+")")
 	}
-	return analyze(ctx, s, name)
+	return err
 }
 
 // analyze renews a table's statistics. A small sample does for a scratch table, and for one that has grown by
 // less than a tenth: there only the ranges of its timestamps have gone stale, and autovacuum sees to the rest.
-func analyze(ctx context.Context, s *Session, name string) error {
+func (postgres) analyze(ctx context.Context, s *Session, table dialect.Relation) error {
+	name := s.Dialect.Relation(table)
 	found, err := s.Query(ctx, `select relpersistence = 'u', (
     select string_agg(quote_ident(attname), ', ') from pg_attribute
     where attrelid = pg_class.oid and atttypid in ('timestamp'::regtype, 'timestamptz'::regtype) and not attisdropped
@@ -49,16 +45,8 @@ where pg_class.oid = to_regclass(`+s.Dialect.Text(name)+`)`)
 	return s.ExecAll(ctx, statement)
 }
 
-// planFor overrules two habits of the planner. It would rather hash a whole table than probe its index a few
-// thousand times. And it expects one row of a delivery that is newer than its statistics, or of the keys that
-// a table lacks, and so would scan the other side of a join again for each row that it finds.
-func (postgres) planFor(ctx context.Context, s *Session, size InputSize) error {
-	switch size {
-	case FewRows:
-		return s.ExecAll(ctx, "set local random_page_cost = 1.1")
-	case AnyRows:
-		return s.ExecAll(ctx, "set local enable_nestloop = off")
-	default:
-		return nil
-	}
+// planLinear overrules a habit of the planner. It expects one row of a delivery that is newer than its statistics,
+// or of the keys that a table lacks, and so would scan the other side of a join again for each row that it finds.
+func (postgres) planLinear(ctx context.Context, s *Session) error {
+	return s.ExecAll(ctx, "set local enable_nestloop = off")
 }
