@@ -83,7 +83,7 @@ bench: build
 	go run ./test/bench $(BENCH)
 
 bench-postgres: build
-	POSTGRES_OPTIONS='-c shared_buffers=1GB -c work_mem=256MB' .ci/with-server postgres go run ./test/bench -only postgres,extract $(BENCH)
+	POSTGRES_OPTIONS='-c shared_buffers=1GB -c work_mem=256MB' .ci/with-server postgres go run ./test/bench -only postgres,extract,nightly,growth $(BENCH)
 
 # Each checkout has its own cache. A shared one replays another checkout's findings, without their nolint comments once it is gone.
 lint:

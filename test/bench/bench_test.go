@@ -22,14 +22,14 @@ func TestMain(m *testing.M) {
 func TestEveryMeasureRuns(t *testing.T) {
 	var out strings.Builder
 	for _, choice := range []string{"-tenfold=false", "-only spill,generate"} {
-		args := strings.Fields(choice + " -rows 1000 -postgres-rows 1000 -entities 10 -deliveries 2 -repeat 1 -dvkit")
+		args := strings.Fields(choice + " -rows 1000 -postgres-rows 1000 -entities 10 -deliveries 2 -days 2 -repeat 1 -dvkit")
 		if err := run(append(args, os.Args[0]), &out, io.Discard); err != nil {
 			t.Fatal(err)
 		}
 	}
 	for _, row := range []string{"First load", "One late row", "`verify`", "Seals",
 		"First load within 4GB, tenfold", "Delivery 3, an `ldts` for each row",
-		"`unload` of a delivery", "`erase` of 125 keys",
+		"`build` of a daily file after 2 days", "4 columns, 100 rows a day", "`build` with `append_only`", "`unload` of a delivery", "`erase` of 125 keys",
 		"Landing, types inferred", "`query` as table", "`generate`, tenfold", "`build` of the wide vault", "The demo's `build`"} {
 		if !strings.Contains(out.String(), "\n| "+row+" | ") {
 			t.Errorf("no row %s in:\n%s", row, &out)
@@ -60,7 +60,7 @@ func TestReport(t *testing.T) {
 	r.print(&out)
 	want := `| floor | 2.000 | 1.000-9.000 |  |  |  | - | - |
 | load | 3.000 | 2.000-4.000 | floor | 1.5 | 1.3 **missed** | 800 | 9 |
-| load, tenfold | 30.000 |  | load | 10 | 13 | 900 | 150 **missed** |
+| load, tenfold | 30.000 |  | load | 10 | 11 | 900 | 150 **missed** |
 `
 	if !strings.HasSuffix(out.String(), want) {
 		t.Errorf("got:\n%s", &out)

@@ -57,7 +57,7 @@ func (b *bench) landing() error {
 	land := func(name, sources string) error {
 		p := b.newProject("landing")
 		p.write("models/sources.yml", sources)
-		p.time(work{name: name, yardstick: floor, goal: 2}, "run")
+		p.time(work{name: name, yardstick: floor, goal: 1.6}, "run")
 		p.expect(c.digestSQL, c.digest)
 		return p.err
 	}

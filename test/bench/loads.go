@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 )
 
 const vaultSchema = "vault"
@@ -19,6 +20,21 @@ func (b *bench) newVault() *project {
 func (p *project) load(w work, want counts) {
 	p.time(w, "run", "--schema", vaultSchema)
 	p.expectCounts(vaultSchema, want, ghosts)
+}
+
+// appendOnly times two more deliveries from sources that promise never to change a row. w has the start of the names.
+func (p *project) appendOnly(w work, want counts) {
+	tables := regexp.MustCompile(`\{name: (customers|orders|items)\}`)
+	p.write("models/vault.yml", tables.ReplaceAllString(vaultYAML, "{name: $1, append_only: true}"))
+	p.time(untimed, "build", "--schema", vaultSchema)
+	for i, command := range []string{"build", "run"} {
+		p.exec(untimed, nextDay(2+i)+"checkpoint")
+		want.deliver(2 + i)
+		timed := w
+		timed.name += "`" + command + "` with `append_only`"
+		p.time(timed, command, "--schema", vaultSchema)
+		p.expectCounts(vaultSchema, want, ghosts)
+	}
 }
 
 func (p *project) floor(name string, rows int) {
@@ -76,14 +92,17 @@ func (b *bench) embeddedLoads() error {
 		}
 		p.exec(untimed, nextDay(1))
 		want.deliver(1)
-		p.load(work{name: "Second delivery", yardstick: floor, goal: 0.10}, want)
+		p.load(work{name: "Second delivery", yardstick: floor, goal: 0.098}, want)
 		p.load(work{name: "Nothing new", yardstick: floor, goal: 0.04}, want)
 		p.exec(untimed, lateRowSQL)
 		want.itemVersions += 2
 		p.load(work{name: "One late row", yardstick: floor, goal: 0.25}, want)
+		if !b.tenfold {
+			p.appendOnly(work{yardstick: floor, goal: 0.06}, want)
+		}
 		rounds++
 		if rounds == 1 {
-			p.noteJournal(fmt.Sprintf("for %d items in three deliveries", b.rows))
+			p.noteJournal(fmt.Sprintf("for %d items in five deliveries", b.rows))
 		}
 		return p.err
 	})
@@ -144,13 +163,14 @@ func (b *bench) serverLoads() error {
 			return err
 		}
 		return b.inNewDatabase(func(p *project) {
-			p.load(work{name: firstLoad, yardstick: floor, goal: 2}, want)
+			p.load(work{name: firstLoad, yardstick: floor, goal: 1.5}, want)
 			p.exec(untimed, nextDay(1)+"checkpoint")
 			want.deliver(1)
-			p.load(work{name: "PostgreSQL: second delivery", yardstick: floor, goal: 0.15}, want)
+			p.load(work{name: "PostgreSQL: second delivery", yardstick: floor, goal: 0.19}, want)
 			p.exec(untimed, lateRowSQL)
 			want.itemVersions += 2
 			p.load(work{name: "PostgreSQL: one late row", yardstick: floor}, want)
+			p.appendOnly(work{name: "PostgreSQL: ", yardstick: floor, goal: 0.10}, want)
 			p.timeSeals("PostgreSQL: seals", firstLoad)
 		})
 	})

@@ -21,10 +21,12 @@ type size struct {
 	tenfold bool
 }
 
+const usualRows = 2_000_000
+
 type bench struct {
 	size
 	binary, server, memoryLimit string
-	deliveries                  int
+	deliveries, days            int
 	wanted                      []string
 	// dir is emptied after each measure.
 	dir     string
@@ -43,6 +45,8 @@ var measures = []measure{
 	{[]string{"spill"}, (*bench).spill, true},
 	{[]string{"postgres"}, (*bench).serverLoads, false},
 	{[]string{"daily"}, (*bench).daily, false},
+	{[]string{"nightly"}, (*bench).nightly, false},
+	{[]string{"growth"}, (*bench).growing, false},
 	{[]string{"removals"}, (*bench).removals, false},
 	{[]string{"landing"}, (*bench).landing, true},
 	{[]string{"extract"}, (*bench).extract, false},
@@ -69,10 +73,11 @@ func run(args []string, out, log io.Writer) error {
 	flags.SetOutput(log)
 	flags.StringVar(&b.binary, "dvkit", "bin/dvkit", "the `binary` to measure")
 	only := flags.String("only", strings.Join(known, ","), "the `measures` to take")
-	flags.IntVar(&b.rows, "rows", 2_000_000, "line items on DuckDB")
+	flags.IntVar(&b.rows, "rows", usualRows, "line items on DuckDB")
 	flags.IntVar(&b.serverRows, "postgres-rows", 500_000, "line items on the PostgreSQL server that DVKIT_TEST_DSN names")
 	flags.IntVar(&b.entities, "entities", 500, "stages and entities of the wide vault")
 	flags.IntVar(&b.deliveries, "deliveries", 100, "deliveries that the measure daily loads before it times the next")
+	flags.IntVar(&b.days, "days", 300, "daily files that the measure nightly loads before it times the next")
 	flags.IntVar(&b.repeat, "repeat", 3, "runs to take the median of")
 	flags.StringVar(&b.memoryLimit, "memory-limit", "4GB",
 		"DuckDB's `limit` in the measure spill, which is taken only at ten times the size")
@@ -91,6 +96,8 @@ func run(args []string, out, log io.Writer) error {
 		return errors.New("-rows and -postgres-rows take a multiple of 40, from 1000")
 	case b.entities < 10 || b.entities%5 != 0:
 		return errors.New("-entities takes a multiple of 5, from 10")
+	case b.days < 2:
+		return errors.New("-days must be at least 2")
 	case b.repeat < 1 || b.deliveries <= b.repeat:
 		return errors.New("-repeat must be at least 1, and -deliveries more than that")
 	}

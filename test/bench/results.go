@@ -20,7 +20,7 @@ type work struct {
 var untimed work
 
 const (
-	tenfoldGoal = 13
+	tenfoldGoal = 11
 	heapGoalMB  = 150
 )
 

@@ -25,8 +25,7 @@ type sightingInput struct {
 	Known []string
 }
 
-func (in sightingInput) KeysOf(alias string) []string { return qualified(alias, in.Keys) }
-func (in sightingInput) StagedColumns() []string      { return qualified("staged", in.Columns) }
+func (in sightingInput) StagedColumns() []string { return qualified("staged", in.Columns) }
 
 // firstSighting loads each key once, from its earliest row.
 func (b *tableBuilder) firstSighting() error { return b.firstSightingWhere(nil) }

@@ -34,6 +34,9 @@ type joinInput struct {
 	Alias string
 }
 
+// KeysOf writes the keys of the rows that have an alias.
+func (k keyed) KeysOf(alias string) []string { return qualified(alias, k.Keys) }
+
 // With gives the input of join_staged, for the rows that have an alias.
 func (k keyed) With(alias string) joinInput { return joinInput{k, alias} }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,7 +18,12 @@ import (
 
 // digestOf sums up what a table has read and holds.
 func digestOf(entry journal.Table) string {
-	inputs, _ := json.Marshal(entry.Inputs) // the journal stores both as JSON
+	read := maps.Clone(entry.Inputs)
+	for stage, input := range read {
+		input.Landings = "" // a build renews it without reading a row
+		read[stage] = input
+	}
+	inputs, _ := json.Marshal(read) // the journal stores both as JSON
 	seal, _ := json.Marshal(entry.Seal)
 	return fmt.Sprintf("%.8x", sha256.Sum256(slices.Concat(inputs, seal)))
 }

@@ -309,14 +309,17 @@ from (
             where ldts not in (timestamp '0001-01-01 00:00:01', timestamp '8888-12-31 23:59:59')
         ),
 
+        -- The link's keys that have a delivered driving key.
+        partners as (
+            select distinct driven.*
+            from (select link.hk_membership_l, link.hk_member_h as _dv_driver_1 from main.membership_l as link) as driven
+            join (select distinct _dv_driver_1 from staged) as staged_keys on staged_keys._dv_driver_1 = driven._dv_driver_1
+        ),
+
         stored as (
-            select *
-            from (
-                select sat.hk_membership_l, sat.ldts, sat.is_active, link.hk_member_h as _dv_driver_1
-                from main.membership_es as sat
-                join main.membership_l as link on link.hk_membership_l = sat.hk_membership_l
-            ) as driven
-            where exists (select 1 from staged where staged._dv_driver_1 = driven._dv_driver_1)
+            select sat.hk_membership_l, sat.ldts, sat.is_active, _dv_driver_1
+            from main.membership_es as sat
+            join partners on partners.hk_membership_l = sat.hk_membership_l
         ),
 
         -- A delete names no key that is in effect.
@@ -531,14 +534,17 @@ from (
                         where ldts not in (timestamp '0001-01-01 00:00:01', timestamp '8888-12-31 23:59:59')
                     ),
 
+                    -- The link's keys that have a delivered driving key.
+                    partners as (
+                        select distinct driven.*
+                        from (select link.hk_membership_l, link.hk_member_h as _dv_driver_1 from main.membership_l as link) as driven
+                        join (select distinct _dv_driver_1 from staged) as staged_keys on staged_keys._dv_driver_1 = driven._dv_driver_1
+                    ),
+
                     stored as (
-                        select *
-                        from (
-                            select sat.hk_membership_l, sat.ldts, sat.is_active, link.hk_member_h as _dv_driver_1
-                            from main.membership_es as sat
-                            join main.membership_l as link on link.hk_membership_l = sat.hk_membership_l
-                        ) as driven
-                        where exists (select 1 from staged where staged._dv_driver_1 = driven._dv_driver_1)
+                        select sat.hk_membership_l, sat.ldts, sat.is_active, _dv_driver_1
+                        from main.membership_es as sat
+                        join partners on partners.hk_membership_l = sat.hk_membership_l
                     ),
 
                     -- A delete names no key that is in effect.
@@ -685,14 +691,17 @@ with staged as (
     where ldts not in (timestamp '0001-01-01 00:00:01', timestamp '8888-12-31 23:59:59')
 ),
 
+-- The link's keys that have a delivered driving key.
+partners as (
+    select distinct driven.*
+    from (select link.hk_membership_l, link.hk_member_h as _dv_driver_1 from main.membership_l as link) as driven
+    join (select distinct _dv_driver_1 from staged) as staged_keys on staged_keys._dv_driver_1 = driven._dv_driver_1
+),
+
 stored as (
-    select *
-    from (
-        select sat.hk_membership_l, sat.ldts, sat.is_active, link.hk_member_h as _dv_driver_1
-        from main.membership_es as sat
-        join main.membership_l as link on link.hk_membership_l = sat.hk_membership_l
-    ) as driven
-    where exists (select 1 from staged where staged._dv_driver_1 = driven._dv_driver_1)
+    select sat.hk_membership_l, sat.ldts, sat.is_active, _dv_driver_1
+    from main.membership_es as sat
+    join partners on partners.hk_membership_l = sat.hk_membership_l
 ),
 
 -- A delete names no key that is in effect.

@@ -1154,7 +1154,11 @@ where sdts not in (select sdts from main.snapshots_v1 where sdts is not null and
 
 -- So do keys that a rebuilt hub or link no longer holds.
 delete from main.product_pit
-where hk_product_h not in (select hk_product_h from main.product_h);
+where hk_product_h in (
+    select hk_product_h
+    from main.product_pit as stored
+    where not exists (select 1 from main.product_h as tracked where tracked.hk_product_h = stored.hk_product_h)
+);
 
 -- Snapshots are made again from the first that a late row of product_s has touched.
 delete from main.product_pit
@@ -1683,14 +1687,17 @@ deliveries as (
     from present
 ),
 
+-- The link's keys that have a delivered driving key.
+partners as (
+    select distinct driven.*
+    from (select link.hk_supply_l, link.hk_product_h as _dv_driver_1 from main.supply_l as link) as driven
+    join (select distinct _dv_driver_1 from staged) as staged_keys on staged_keys._dv_driver_1 = driven._dv_driver_1
+),
+
 stored as (
-    select *
-    from (
-        select sat.hk_supply_l, sat.ldts, sat.is_active, link.hk_product_h as _dv_driver_1
-        from main.supply_es as sat
-        join main.supply_l as link on link.hk_supply_l = sat.hk_supply_l
-    ) as driven
-    where exists (select 1 from present where present._dv_driver_1 = driven._dv_driver_1)
+    select sat.hk_supply_l, sat.ldts, sat.is_active, _dv_driver_1
+    from main.supply_es as sat
+    join partners on partners.hk_supply_l = sat.hk_supply_l
 ),
 
 seen as (

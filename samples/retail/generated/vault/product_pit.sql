@@ -17,7 +17,11 @@ where sdts not in (select sdts from main.snapshots_v1 where sdts is not null and
 
 -- So do keys that a rebuilt hub or link no longer holds.
 delete from main.product_pit
-where hk_product_h not in (select hk_product_h from main.product_h);
+where hk_product_h in (
+    select hk_product_h
+    from main.product_pit as stored
+    where not exists (select 1 from main.product_h as tracked where tracked.hk_product_h = stored.hk_product_h)
+);
 
 -- Snapshots are made again from the first that a late row of product_s has touched.
 delete from main.product_pit

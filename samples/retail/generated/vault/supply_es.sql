@@ -48,14 +48,17 @@ deliveries as (
     from present
 ),
 
+-- The link's keys that have a delivered driving key.
+partners as (
+    select distinct driven.*
+    from (select link.hk_supply_l, link.hk_product_h as _dv_driver_1 from main.supply_l as link) as driven
+    join (select distinct _dv_driver_1 from staged) as staged_keys on staged_keys._dv_driver_1 = driven._dv_driver_1
+),
+
 stored as (
-    select *
-    from (
-        select sat.hk_supply_l, sat.ldts, sat.is_active, link.hk_product_h as _dv_driver_1
-        from main.supply_es as sat
-        join main.supply_l as link on link.hk_supply_l = sat.hk_supply_l
-    ) as driven
-    where exists (select 1 from present where present._dv_driver_1 = driven._dv_driver_1)
+    select sat.hk_supply_l, sat.ldts, sat.is_active, _dv_driver_1
+    from main.supply_es as sat
+    join partners on partners.hk_supply_l = sat.hk_supply_l
 ),
 
 seen as (
