@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,12 @@ import (
 	"github.com/dvkit/dvkit/internal/models/project"
 	"github.com/dvkit/dvkit/internal/run"
 	"github.com/dvkit/dvkit/internal/workspace"
+)
+
+// A large model fills most of the heap for the whole run, which waits for the engine. Go would let that heap double.
+const (
+	manyNodes = 5000
+	thriftyGC = 15
 )
 
 // executingCommand makes a command that runs those of the selected nodes that it wants.
@@ -101,6 +109,9 @@ func (a *app) execute(ctx context.Context, command string, wants func(*project.N
 	warnings.Print(a.stderr, a.files)
 	if err != nil {
 		return a.reportRefusal(w, nodes, diag.From(err, diag.Pos{}), err)
+	}
+	if len(w.Nodes) > manyNodes && os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(thriftyGC))
 	}
 	results, err := run.Run(ctx, w, db, options)
 	err = errors.Join(err, db.Close())

@@ -122,11 +122,11 @@ func (l *life) writeProject() {
 	lists := map[string][]string{}
 	var declared []string
 	for _, s := range l.sources {
-		declared = append(declared, s.declaration())
 		for _, stage := range l.stagesOf(s) {
 			lists["stages"] = append(lists["stages"], s.stageYAML(stage.name, stage.keys))
 		}
 		l.writeSource(s)
+		declared = append(declared, s.declaration())
 	}
 	crm := l.sources[0]
 	lists["sources"] = []string{"name: src, schema: $schema, tables: [" + strings.Join(declared, ", ") + "]"}

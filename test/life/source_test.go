@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/dvkit/dvkit/test/testproject"
 )
 
@@ -82,6 +83,9 @@ type source struct {
 	awaited []*piece
 	// written is the text of each file, or under "" the rows of the table.
 	written map[string]string
+	// inserted are the rows of a table. Until one of them goes, it is declared append_only.
+	inserted    []string
+	hasLostRows bool
 	// erased are the people whose landed rows must go, and everErased those whose rows once did.
 	erased, everErased []string
 	landing
@@ -127,7 +131,7 @@ func (s *source) stage() string { return "stg_" + s.name + strings.Repeat("_new"
 
 func (s *source) declaration() string {
 	if s.form == inTable {
-		return "{name: " + s.name + "}"
+		return fmt.Sprintf("{name: %s, append_only: %t}", s.name, !s.hasLostRows)
 	}
 	return fmt.Sprintf(`{name: %s, path: '%[1]s/**/*.csv', history: %t, max_rejects: %d,
       columns: [{name: sent_at, data_type: timestamp}, {name: person, data_type: varchar}, {name: club, data_type: varchar},
@@ -219,6 +223,16 @@ func (l *life) fillTable(s *source) {
 			rows = append(rows, []any{nil, "P1", "C1", "red", 1})
 		}
 	}
+	inserted := lists.Map(rows, func(row []any) string { return fmt.Sprint(row) })
+	left := slices.Clone(inserted)
+	for _, row := range s.inserted {
+		if i := slices.Index(left, row); i >= 0 {
+			left = slices.Delete(left, i, i+1)
+		} else {
+			s.hasLostRows = true
+		}
+	}
+	s.inserted = inserted
 	if text := fmt.Sprint(rows); text != s.written[""] {
 		l.Exec("delete from $schema." + s.name)
 		l.Insert(s.name, rows...)

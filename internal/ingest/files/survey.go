@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/netip"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/dvkit/dvkit/internal/base/sqltype"
@@ -102,6 +103,11 @@ func (s *Set) observe(p *profile, line int, c cell, n *number) {
 		p.strays.add(line, c.text, false)
 		return
 	}
+	if p.notMoment && p.notBoolean && c.origin == bare && !s.Seed && isSmallCount(c.text) {
+		p.whole = max(p.whole, len(c.text))
+		p.strays.add(line, c.text, false)
+		return
+	}
 	p.hasValues = true
 	p.notBoolean = p.notBoolean || !isBoolean(c)
 	isNumber := s.observeNumber(p, line, c, n)
@@ -127,6 +133,11 @@ func (s *Set) observe(p *profile, line int, c cell, n *number) {
 	} else if m.ambiguous() && p.orderDoubt.line == 0 {
 		p.orderDoubt = doubt{line: line, value: string(c.text)}
 	}
+}
+
+// isSmallCount finds the most common values, which need no parser: up to nine digits with no zero in front.
+func isSmallCount(text []byte) bool {
+	return len(text) <= 9 && text[0] != '0' && !slices.ContainsFunc(text, func(b byte) bool { return !isDigit(b) })
 }
 
 // observeNumber reports whether the value is a number, and not a code that looks like one.
