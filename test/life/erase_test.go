@@ -20,7 +20,7 @@ func (l *life) erase() bool {
 	l.callAll([][]string{{"erase", "person_h", "--key", person, "--reason", "it's asked for"}}, false)
 	l.erased = append(l.erased, person)
 	for _, s := range l.sources {
-		if s.form != inTable {
+		if s.form != inTable && l.feedsPersonal(s) {
 			s.erased, s.everErased = l.erased, append(s.everErased, person)
 		}
 	}
@@ -37,6 +37,11 @@ func (l *life) erase() bool {
 	l.checkCopies()
 	l.loadAll()
 	return true
+}
+
+// feedsPersonal reports whether erase has a reason to clean a source.
+func (l *life) feedsPersonal(s *source) bool {
+	return slices.ContainsFunc(l.tables, func(t *table) bool { return t.isPersonal && slices.Contains(t.sources, s) })
 }
 
 func (l *life) liftErasure() bool {
@@ -80,7 +85,7 @@ func (l *life) lastLanding(s *source, p *piece) (newest moment) {
 	}
 	for _, d := range deliveries {
 		if strings.HasPrefix(d.File, s.name+"/") && strings.HasSuffix(d.File, "/"+p.name) && d.LandedAt != "" {
-			newest = max(newest, l.parseMoment(d.LandedAt))
+			newest = max(newest, l.parseMoment(strings.Replace(d.LandedAt, "T", " ", 1)))
 		}
 	}
 	return newest
@@ -92,7 +97,8 @@ func (l *life) checkCopies() {
 		return
 	}
 	for name, columns := range l.columns {
-		isLanded := slices.Contains(columns, "_loaded_at") && slices.Contains(columns, "person")
+		isLanded := slices.Contains(columns, "_loaded_at") && slices.Contains(columns, "person") &&
+slices.ContainsFunc(l.sources, func(s *source) bool { return strings.Contains(name, s.name) && l.feedsPersonal(s) })
 		isKept := slices.ContainsFunc(l.tables, func(t *table) bool { return t.isPersonal && strings.Contains(name, t.name) })
 		if !isLanded && (!isKept || !strings.HasPrefix(name, "_dvkit_")) {
 			continue
