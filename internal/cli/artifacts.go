@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"path/filepath"
 	"time"
 
@@ -12,10 +13,10 @@ import (
 
 // targetDir is the folder for artifacts. As in dbt, a relative path counts from the project.
 func (a *app) targetDir(w *workspace.Workspace) string {
-	dir := a.settings.get("target-path")
-	if dir == "" {
-		dir = w.TargetPath
-	}
+	return fromRoot(w, cmp.Or(a.settings.get("target-path"), w.TargetPath))
+}
+
+func fromRoot(w *workspace.Workspace, dir string) string {
 	if filepath.IsAbs(dir) {
 		return dir
 	}

@@ -167,7 +167,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.initCommand(), a.importCommand(), a.checkCommand(), a.generateCommand(),
 		a.planCommand(), a.buildCommand(), a.runCommand(), a.testCommand(),
 		a.seedCommand(), a.snapshotCommand(), a.sourceCommand(),
-		a.deliveriesCommand(), a.compileCommand(), a.parseCommand(), a.depsCommand(), a.schemaCommand(), a.lsCommand(), a.queryCommand(),
+		a.deliveriesCommand(), a.lineageCommand(),
+		a.compileCommand(), a.parseCommand(), a.depsCommand(), a.schemaCommand(), a.lsCommand(), a.queryCommand(),
 		a.verifyCommand(), a.rehashCommand(), a.acceptCommand(), a.unloadCommand(), a.eraseCommand(),
 		a.retryCommand(), a.operationCommand(), a.showCommand(), a.debugCommand(), a.cleanCommand(),
 		a.metricsCommand(), a.exportCommand(), a.auditCommand(), a.docsCommand(), a.versionCommand())

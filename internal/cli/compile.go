@@ -70,7 +70,7 @@ func (a *app) compile(ctx context.Context) error {
 		return a.compileInline(ctx, w, text)
 	}
 	files, problems, err := compile.Nodes(ctx, w, nodes, compile.Options{
-		FullRefresh: a.settings.fullRefresh, Mask: a.manifest.HideSecrets, Checked: func() error { return a.printProblems(w) },
+		FullRefresh: a.settings.fullRefresh, Mask: a.manifest.AsRendered, Checked: func() error { return a.printProblems(w) },
 	})
 	if err != nil {
 		return err

@@ -74,7 +74,7 @@ func (a *app) docsGenerate(ctx context.Context) error {
 func (a *app) makePage(ctx context.Context, w *workspace.Workspace) ([]byte, workspace.Catalog, error) {
 	w.Problems = nil // they are printed
 	page, catalog, err := site.Make(ctx, w, site.Options{
-		Manifest: a.manifest, Last: a.manifest.ReadLastResults(a.targetDir(w)),
+		Manifest: a.manifest, Last: a.manifest.ReadLastResults(fromRoot(w, w.TargetPath), a.targetDir(w)),
 		NoCompile: a.settings.switches["no-compile"], EmptyCatalog: a.settings.switches["empty-catalog"],
 	})
 	if page != nil {

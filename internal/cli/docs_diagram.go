@@ -96,6 +96,8 @@ func (a *app) dbml(ctx context.Context, w *workspace.Workspace, d diagram.Diagra
 	if err := a.printProblems(w); err != nil {
 		return "", err
 	}
-	mask := a.manifest.Masker()
-	return d.DBML(f.Generator, func(entity string) string { return mask(w.Find(project.Ref{Name: entity}).Description) })
+	return d.DBML(f.Generator, func(entity string) string {
+		n := w.Find(project.Ref{Name: entity})
+		return a.manifest.AsRendered(n, n.Description)
+	})
 }

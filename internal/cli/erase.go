@@ -70,6 +70,11 @@ func (a *app) erase(ctx context.Context, options erase.Options) error {
 	if err != nil {
 		return a.fail(err)
 	}
+	if !options.Lift && !a.settings.quiet {
+		if err := a.notePersonalColumns(ctx, w, options.Hub); err != nil {
+			fmt.Fprintln(a.notes, "The personal columns could not be traced:", err)
+		}
+	}
 	switch {
 	case options.DryRun:
 		fmt.Fprintln(a.notes, "This was a dry run, so nothing was written.")

@@ -25,7 +25,7 @@ var commandGroups = []struct{ title, commands string }{
 	{"Load:", "build plan run seed snapshot retry run-operation rehash accept unload erase"},
 	{"Prove:", "verify test audit source"},
 	{"Use the data:", "metrics export"},
-	{"Look:", "deliveries docs ls show query generate compile parse"},
+	{"Look:", "deliveries docs lineage ls show query generate compile parse"},
 	{"About dvkit:", "version completion help"},
 }
 

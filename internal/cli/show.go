@@ -111,7 +111,7 @@ func (a *app) previews(ctx context.Context, w *workspace.Workspace, nodes []*pro
 		previews = append(previews, preview{n.Name, query.Of(ctx, w, "select * from "+w.From(n))})
 	}
 	files, problems, err := compile.Nodes(ctx, w, slices.DeleteFunc(nodes, isStored), compile.Options{
-		FullRefresh: a.settings.fullRefresh, Mask: func(sql string) string { return sql },
+		FullRefresh: a.settings.fullRefresh, Mask: func(_ *project.Node, sql string) string { return sql },
 		Checked: func() error { return w.Problems.Err() },
 	})
 	for _, f := range files {

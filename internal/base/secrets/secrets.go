@@ -49,7 +49,11 @@ func holdsSecret(name, value string) bool {
 }
 
 // Values masks known secrets wherever they appear.
-type Values struct{ replacer *strings.Replacer }
+type Values struct {
+	replacer *strings.Replacer
+	// ordinary are the values that people may also write for other reasons, by the name of their variable.
+	ordinary map[string]string
+}
 
 // Of masks the given values. The longest go first, since one may contain another.
 func Of(values []string) Values {
@@ -63,7 +67,7 @@ func Of(values []string) Values {
 	if pairs == nil {
 		return Values{}
 	}
-	return Values{strings.NewReplacer(pairs...)}
+	return Values{replacer: strings.NewReplacer(pairs...)}
 }
 
 // shortestLine keeps a line such as "{" in a secret of several lines from being masked everywhere.
@@ -101,30 +105,55 @@ func MarkedVariables() map[string]string {
 func Marked() Values { return Of(slices.Collect(maps.Values(MarkedVariables()))) }
 
 // InEnvironment masks the variables that dbt marks as secret, and those that look like a password and that the project reads.
-func InEnvironment(isRead func(variable string) bool) Values {
-	var values []string
+func InEnvironment(isRead func(variable string) bool) Values { return InProject(isRead, nil) }
+
+// InProject is InEnvironment with the project's vars that are named like a password.
+func InProject(isRead func(variable string) bool, vars map[string]string) Values {
+	named := map[string]string{}
+	maps.Copy(named, vars)
 	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		if strings.HasPrefix(name, dbtPrefix) || holdsSecret(name, value) && isRead(name) {
-			values = append(values, value)
+		if name, value, _ := strings.Cut(entry, "="); holdsSecret(name, value) && isRead(name) {
+			named[name] = value
 		}
 	}
-	return Of(values)
+	marked := slices.Collect(maps.Values(MarkedVariables()))
+	distinctive, ordinary := slices.Clone(marked), map[string]string{}
+	for name, value := range named {
+		if isOrdinary(value) && Of(marked).Replace(value) == value {
+			ordinary[name] = value
+		} else {
+			distinctive = append(distinctive, value)
+		}
+	}
+	values := Of(distinctive)
+	values.ordinary = ordinary
+	return values
 }
 
 // MayBeRead is for InEnvironment where it is not known which variables the project reads.
 func MayBeRead(string) bool { return true }
 
-// Replace masks the values, and leaves the rest of the text as it is.
+// Replace masks the values, and leaves the rest of the text as it is. An ordinary value is masked only as a whole word,
+// and not if it is a small number.
 func (v Values) Replace(text string) string {
-	if v.IsEmpty() {
+	text = v.replaceDistinctive(text)
+	for _, value := range v.ordinary {
+		if !smallNumber.MatchString(value) {
+			text = maskWords(text, value, func(int, int) bool { return true })
+		}
+	}
+	return text
+}
+
+func (v Values) replaceDistinctive(text string) string {
+	if v.replacer == nil {
 		return text
 	}
 	return v.replacer.Replace(text)
 }
 
 // IsEmpty reports whether there is nothing to mask.
-func (v Values) IsEmpty() bool { return v.replacer == nil }
+func (v Values) IsEmpty() bool { return v.replacer == nil && len(v.ordinary) == 0 }
 
 // Hide masks the values, and also what is spelled like a password.
 func (v Values) Hide(text string) string { return Hide(v.Replace(text)) }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/dvkit/dvkit/internal/base/diag"
 	"github.com/dvkit/dvkit/internal/base/graph"
+	"github.com/dvkit/dvkit/internal/base/lists"
+	"github.com/dvkit/dvkit/internal/base/secrets"
 	"github.com/dvkit/dvkit/internal/base/yamlfile"
 	"github.com/dvkit/dvkit/internal/models/dbt"
 )
@@ -182,6 +184,18 @@ func (p *Project) Var(name string) *yamlfile.Node {
 // RenderSetting renders the Jinja in a setting, as in the project's own files.
 func (p *Project) RenderSetting(value *yamlfile.Node, problems *diag.List) *yamlfile.Node {
 	return p.jinja.RenderYAML(value, problems)
+}
+
+// SecretVars gives the values of the variables that are named like a password.
+func (p *Project) SecretVars() map[string]string {
+	values := map[string]string{}
+	for _, name := range lists.Filter(p.VarNames(), secrets.IsSecretName) {
+		// A template that reads the variable reports its faults.
+		if value := p.jinja.RenderYAML(p.jinja.Var("", name), new(diag.List)); value.IsScalar() && value.Kind != yamlfile.Bool {
+			values[name] = value.Text
+		}
+	}
+	return values
 }
 
 // VarNames lists the variables that are set.

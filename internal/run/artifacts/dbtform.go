@@ -217,7 +217,7 @@ func (m *Manifest) constraints(written []project.Constraint) []constraint {
 	all := make([]constraint, len(written))
 	for i, c := range written {
 		all[i] = constraint{
-			c.Type, orNil(c.Name), orNil(m.mask.Hide(c.Expression)), orNil(m.marked.Replace(c.To)), list(c.ToColumns), c.Columns,
+			c.Type, orNil(c.Name), orNil(m.AsRendered(nil, c.Expression)), orNil(m.marked.Replace(c.To)), list(c.ToColumns), c.Columns,
 		}
 	}
 	return all
@@ -255,7 +255,7 @@ func (m *Manifest) unitTestNode(n *project.Node, head resource) unitTestNode {
 
 func (m *Manifest) fixture(f project.Fixture) fixture {
 	if f.SQL != "" {
-		return fixture{Format: "sql", Rows: m.mask.Hide(f.SQL)}
+		return fixture{Format: "sql", Rows: m.AsWritten(f.SQL)}
 	}
 	rows := make([]map[string]any, len(f.Rows))
 	for i, row := range f.Rows {

@@ -96,12 +96,12 @@ func (m *Manifest) describe(n *project.Node, model *vault.Model) *node {
 	_, below, _ := strings.Cut(n.Pos.File, "/")
 	out := &node{
 		UniqueID: m.ids[n], ResourceType: n.Kind, Name: cmp.Or(n.BaseName, n.Name), Package: n.Package,
-		Path: cmp.Or(below, n.Pos.File), File: n.Pos.File, FQN: list(n.FQN), Description: m.mask.Hide(n.Description),
+		Path: cmp.Or(below, n.Pos.File), File: n.Pos.File, FQN: list(n.FQN), Description: m.AsRendered(n, n.Description),
 		Schema:   m.marked.Replace(cmp.Or(n.Relation.Schema, m.project.Target.Schema)),
 		Alias:    m.marked.Replace(cmp.Or(n.Relation.Name, n.Name)),
 		Database: orNil(m.marked.Replace(cmp.Or(n.Relation.Database, m.project.Target.Database()))),
 		Config:   m.config(n), Tags: list(n.Config.Tags), Meta: m.object(n.Config.Meta), Columns: map[string]column{},
-		DependsOn: dependencies{Nodes: []string{}}, RawCode: m.mask.Hide(n.RawSQL), Version: n.Version, LatestVersion: n.LatestVersion,
+		DependsOn: dependencies{Nodes: []string{}}, RawCode: m.AsWritten(n.RawSQL), Version: n.Version, LatestVersion: n.LatestVersion,
 	}
 	if HasRelation(n) {
 		out.RelationName = orNil(m.marked.Replace(m.project.Target.Dialect.Relation(n.Relation)))
@@ -111,7 +111,7 @@ func (m *Manifest) describe(n *project.Node, model *vault.Model) *node {
 	}
 	for _, c := range n.Columns {
 		out.Columns[c.Name] = column{
-			c.Name, m.mask.Hide(c.Description), c.DataType, list(c.Tags), m.object(cmp.Or(c.Config.Get("meta"), c.Meta)),
+			c.Name, m.AsRendered(n, c.Description), c.DataType, list(c.Tags), m.object(cmp.Or(c.Config.Get("meta"), c.Meta)),
 		}
 	}
 	for _, parent := range n.Parents {
@@ -158,7 +158,7 @@ func (m *Manifest) addDetails(n *project.Node, out *node) {
 	case n.Exposure != nil:
 		e := n.Exposure
 		out.Type, out.Label, out.URL, out.Maturity, out.Owner = e.Type, e.Label,
-			m.mask.Hide(e.URL), e.Maturity, &owner{e.Owner.Name, list(e.Owner.Email)}
+			m.AsRendered(n, e.URL), e.Maturity, &owner{e.Owner.Name, list(e.Owner.Email)}
 	}
 }
 
@@ -174,7 +174,7 @@ func (m *Manifest) config(n *project.Node) map[string]any {
 		orNil(m.marked.Replace(c.Schema)), orNil(m.marked.Replace(c.Alias))
 	if n.Kind == graph.Test {
 		config["severity"], config["where"], config["warn_if"], config["error_if"] = c.Severity,
-			orNil(m.mask.Hide(c.Where)), c.WarnIf, c.ErrorIf
+			orNil(m.AsRendered(nil, c.Where)), c.WarnIf, c.ErrorIf
 	}
 	return config
 }
@@ -217,7 +217,7 @@ func (m *Manifest) object(n *yamlfile.Node) map[string]any {
 	}
 	for _, pair := range n.Pairs {
 		object[pair.Key.Text] = m.value(pair.Value)
-		if pair.Value.IsScalar() && secrets.IsSecretName(pair.Key.Text) {
+		if pair.Value.IsScalar() && pair.Value.Kind == yamlfile.String && secrets.IsSecretName(pair.Key.Text) {
 			object[pair.Key.Text] = secrets.Mask
 		}
 	}
@@ -243,7 +243,7 @@ func (m *Manifest) value(n *yamlfile.Node) any {
 	case n.Kind != yamlfile.String && json.Valid([]byte(n.Text)):
 		return json.RawMessage(n.Text)
 	}
-	return m.mask.Hide(n.Text)
+	return m.AsRendered(nil, n.Text)
 }
 
 func digest(values ...any) string {

@@ -26,7 +26,7 @@ func (m *Manifest) criteria(f *project.Freshness) *criteria {
 		}
 		return age{&a.Count, &a.Period}
 	}
-	return &criteria{limit(f.WarnAfter), limit(f.ErrorAfter), orNil(m.mask.Hide(f.Filter))}
+	return &criteria{limit(f.WarnAfter), limit(f.ErrorAfter), orNil(m.AsRendered(nil, f.Filter))}
 }
 
 type freshnessResult struct {

@@ -45,7 +45,7 @@ func (m *Manifest) indexMacros(macros []dbt.Macro) macroIndex {
 		ids[i] = "macro." + pkg + "." + found.Name
 		index.byID[ids[i]] = &macro{
 			UniqueID: ids[i], ResourceType: "macro", Name: found.Name, Package: pkg, Path: found.Pos.File, File: found.Pos.File,
-			SQL: m.mask.Hide(found.Source), checksum: digestOf([]byte(strings.ReplaceAll(found.Source, "\r\n", "\n"))),
+			SQL: m.AsWritten(found.Source), checksum: digestOf([]byte(strings.ReplaceAll(found.Source, "\r\n", "\n"))),
 		}
 		// A call of x reaches default__x through dispatch, and the generic test x is test_x.
 		_, dispatched, _ := strings.Cut(found.Name, "__")

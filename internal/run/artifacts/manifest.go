@@ -21,11 +21,11 @@ type Manifest struct {
 	invocation Invocation
 	// mask has all secret variables, and marked only those that dbt marks, which are hidden even in the names of tables.
 	mask, marked secrets.Values
-	// isRead reports whether the project names an environment variable.
-	isRead func(variable string) bool
-	macros macroIndex
-	ids    map[*project.Node]string
-	nodes  map[*project.Node]*node
+	// templates gives all of the project's text that may read a variable.
+	templates func() string
+	macros    macroIndex
+	ids       map[*project.Node]string
+	nodes     map[*project.Node]*node
 	// dbtIDs are the nodes' names in dbt's form, and byID has the nodes under the names of both forms.
 	dbtIDs map[*project.Node]string
 	byID   map[string]*project.Node
@@ -41,11 +41,8 @@ func NewManifest(w *workspace.Workspace, invocation Invocation) *Manifest {
 	m := &Manifest{
 		project: p, invocation: invocation, compiled: map[*project.Node]string{}, nodes: make(map[*project.Node]*node, len(all)),
 	}
-	texts := sync.OnceValue(func() []string { return m.texts(all) })
-	m.isRead = func(variable string) bool {
-		return slices.ContainsFunc(texts(), func(text string) bool { return strings.Contains(text, variable) })
-	}
-	m.mask, m.marked = secrets.InEnvironment(m.isRead), secrets.Marked()
+	m.templates = sync.OnceValue(func() string { return strings.Join(m.texts(all), "\n") })
+	m.mask, m.marked = secrets.InProject(m.isRead, p.SecretVars()), secrets.Marked()
 	m.macros = m.indexMacros(p.Macros())
 	m.name(all)
 	for _, n := range all {
@@ -53,6 +50,9 @@ func NewManifest(w *workspace.Workspace, invocation Invocation) *Manifest {
 	}
 	return m
 }
+
+// isRead reports whether the project names an environment variable.
+func (m *Manifest) isRead(variable string) bool { return strings.Contains(m.templates(), variable) }
 
 // texts returns all that may read a variable: the templates, and the YAML files that declare nodes.
 func (m *Manifest) texts(nodes []*project.Node) (texts []string) {
@@ -82,10 +82,8 @@ func (m *Manifest) Entry(n *project.Node) any {
 	return m.nodes[n]
 }
 
-// HideSecrets masks the values of secret variables and vars in SQL, and leaves the rest as it is.
-func (m *Manifest) HideSecrets(sql string) string {
-	return m.mask.Replace(m.secretVars().Replace(sql))
-}
+// HideSecrets masks the values of secret variables and vars in SQL that is no node's.
+func (m *Manifest) HideSecrets(sql string) string { return m.mask.Replace(sql) }
 
 type manifestDocument struct {
 	Metadata       metadata            `json:"metadata"`
@@ -160,6 +158,6 @@ func (m *Manifest) storedEntry(n *project.Node) any {
 // NoteCompiled keeps a node's SQL for the artifacts of dbt's form that are written from now on.
 func (m *Manifest) NoteCompiled(n *project.Node, sql string) {
 	if m.invocation.AsDbt && sql != "" {
-		m.compiled[n] = m.mask.Hide(m.HideSecrets(strings.TrimSpace(sql)))
+		m.compiled[n] = m.AsRendered(n, strings.TrimSpace(sql))
 	}
 }

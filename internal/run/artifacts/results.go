@@ -104,7 +104,7 @@ func (m *Manifest) WriteRunResults(dir string, results []run.Result, args Argume
 	d := resultsDocument[runResult]{
 		Metadata: m.invocation.metadata("run-results/v6"), Results: []runResult{}, Elapsed: took.Seconds(), Args: &args,
 	}
-	last := map[string]LastResult{}
+	last, start := map[string]LastResult{}, LastResult{Status: string(run.OK), At: time.Now().UTC()}
 	for _, r := range results {
 		message := r.Note
 		if r.Err != nil {
@@ -121,14 +121,18 @@ func (m *Manifest) WriteRunResults(dir string, results []run.Result, args Argume
 		if r.Err != nil {
 			result.Message = orNil(m.mask.Hide(r.Err.Error()))
 		}
+		ended := LastResult{Status: string(r.Status), At: r.Started.Add(r.Duration).UTC(), Message: m.mask.Hide(message)}
+		if r.Started.IsZero() {
+			ended.At = start.At
+		}
+		if result.Status == Skipped {
+			ended.Status = Skipped
+		}
 		if n := m.nodes[r.Node]; n != nil {
-			result.RelationName = n.RelationName
-			if result.Status != statuses[run.Skipped] {
-				last[n.UniqueID] = LastResult{
-					Status: string(r.Status), At: r.Started.Add(r.Duration).
-						UTC(), Message: m.mask.Hide(message), Checksum: n.Checksum.Checksum,
-				}
-			}
+			result.RelationName, ended.Checksum = n.RelationName, n.Checksum.Checksum
+			last[n.UniqueID] = ended
+		} else {
+			start = ended
 		}
 		result.Response.RowsAffected = r.RowsAdded
 		if m.invocation.AsDbt && !m.reshape(&result, r) {
@@ -139,7 +143,7 @@ func (m *Manifest) WriteRunResults(dir string, results []run.Result, args Argume
 	if err := write(dir, resultsFile, d); err != nil || len(m.ids) == 0 {
 		return err
 	}
-	return m.remember(dir, LastResults{Runs: last})
+	return m.remember(dir, LastResults{Runs: last, Start: start})
 }
 
 // reshape puts a result into dbt's form, and reports whether that has room for it. dbt runs no sources, and its readers

@@ -231,7 +231,7 @@ func (m *Manifest) macrosChanged(earlier *State, n *project.Node, then *earlierN
 		case now == nil && old != nil && earlier.readPackages[old.Package]:
 			return true
 		case now == nil: // it is built in
-		case old == nil || trimmed(now.SQL) != trimmed(m.mask.Hide(old.SQL)):
+		case old == nil || trimmed(now.SQL) != trimmed(m.AsWritten(old.SQL)):
 			return true
 		default:
 			open = slices.Concat(open, now.DependsOn.Macros, old.DependsOn.Macros)

@@ -28,7 +28,7 @@ type File struct {
 type Options struct {
 	FullRefresh bool
 	// Mask hides the secrets in the SQL.
-	Mask func(string) string
+	Mask func(*project.Node, string) string
 	// Checked is called once the vault's faults are in the workspace's Problems. An error from it ends the work.
 	Checked func() error
 }
@@ -56,7 +56,7 @@ func Nodes(ctx context.Context, w *workspace.Workspace, nodes []*project.Node, o
 			problems = append(problems, diag.From(fmt.Errorf("%s: %w", f.Node.Name, f.err), f.Node.Pos)...)
 			continue
 		}
-		f.SQL = options.Mask(strings.TrimSpace(f.SQL))
+		f.SQL = options.Mask(f.Node, strings.TrimSpace(f.SQL))
 		files = append(files, f)
 	}
 	return files, problems, nil

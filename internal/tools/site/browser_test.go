@@ -58,12 +58,30 @@ func TestInBrowser(t *testing.T) {
 		b.wantNodes("board dim_customer mart")
 	})
 	b.run("columns and hashes", "#/node/customer_h?column=id", func(b tab) {
-		b.wantText(".marked td", "idbusiness key|bigint|shop.customers idshop.orders buyer|dim_customer id")
+		b.wantText(".marked td > .references", "shop.customers id|shop.orders buyer|dim_customer id")
 		b.wantText(".chip", "id|buyer")
 		b.wantText(".facts > div:first-child", "Rows4with 2 ghost records")
 		b.click(`.marked a[href*="buyer"]`)
 		b.wantText("h1", "shop.orders")
-		b.wantText(".marked td:last-child", "customer_h id, hk_customerpurchase_l hk_customer, hk_purchase")
+		b.wantText(".marked td:last-child > .references", "customer_h id, hk_customer|purchase_l hk_customer, hk_purchase")
+	})
+	b.run("path of a column", "#/node/mart?column=loud_name", func(b tab) {
+		b.click(".marked summary")
+		b.wantText(".path > li", "mart loud_name|dim_customer loud_name|customer_s loud_name|stg_customers loud_nameupper(name)|"+
+			"shop.customers namein data/customers_*.csv")
+	})
+	b.run("focus by typing", "#/lineage", func(b tab) {
+		b.click("#choose-focus")
+		b.press("data/orders" + kb.Enter)
+		b.want("decodeURIComponent(location.hash)", "#/lineage/files:shop.orders")
+	})
+	b.run("show all after a zoom", "#/vault?all=1", func(b tab) {
+		b.want(camera+" !== null", "true")
+		fitted := b.eval(camera)
+		b.press("+++")
+		b.eval("location.hash = '#/vault/shop_h'")
+		b.click(".hint a")
+		b.want(camera, fitted)
 	})
 	b.run("markup stays text", "#/node/customer_h", func(b tab) {
 		b.wantText(".description", "</script>"+markup+" <!-- {{script}}")
@@ -90,7 +108,7 @@ func TestInBrowser(t *testing.T) {
 			b.press(kb.Backspace + keys) // chromedp types the slash even when the page has taken the key
 		}
 		search("order_h")
-		b.wantText("#found li", "order_hhub")
+		b.wantText("#found li:first-child", "order_hhub")
 		b.press(kb.Escape)
 		search("passport")
 		b.wantText("#found li", "namecolumn of shop.customers")
@@ -124,6 +142,8 @@ func TestInBrowser(t *testing.T) {
 		address := b.eval("document.activeElement.getAttribute('href')")
 		b.press(kb.Enter)
 		b.want("[location.hash, all('.facts').length]", address+",1")
+		b.eval("history.back()")
+		b.want("document.activeElement.getAttribute('href')", address)
 		b.press("t")
 		b.wantText("tbody tr:first-child .badge", "warn")
 		b.press("?")
@@ -145,6 +165,47 @@ func TestInBrowser(t *testing.T) {
 	})
 }
 
+func TestInBrowserAfterAFailure(t *testing.T) {
+	browser := findBrowser(t)
+	p := shop(t)
+	p.Write("models/odd.sql", "{{ config(alias='quirk') }} select 1 as custom")
+	p.Write("models/odd.yml", "models: [{name: odd, columns: [{name: custom, tags: [rare], "+
+		"description: '[x](javascript:hit()) ![plan](https://example.com/a.png)'}]}]\n"+
+		"exposures: [{name: wall, label: Morning figures, type: dashboard, owner: {name: Sales}, depends_on: [\"ref('odd')\"]}]")
+	breakBuild(p)
+	p.Run(0, "docs", "generate")
+	b := openTab(t, browser, p.Read("target/index.html"))
+
+	b.run("opening page", "", func(b tab) {
+		b.want(`all('#verdict')[0].textContent.replace(/, \d.* UTC,/, '')`,
+			"The last build failed. Failed: unique_names_loud_name. Stale: letters. 1 test did not run. See the loads")
+		b.want("['fail', 'stale'].map((mark) => all(`#nodes a:has(.${mark})`).map((a) => a.title))", "names,letters")
+		b.click("#verdict a")
+		b.wantText(".remedy", "In models/names.yml:1. To see the rows: dvkit show --select unique_names_loud_name --target dev")
+	})
+	b.run("failing column", "#/node/names", func(b tab) { b.wantText("td:has(.column) .badge", "fail") })
+	b.run("filter", "#/tests", func(b tab) {
+		b.click("#find-tests")
+		b.press("letters")
+		b.wantText("tbody .badge", "skipped")
+	})
+	b.run("loads", "#/loads", func(b tab) {
+		b.wantText("main h2", "Stale tables|Runs|Tables|Deliveries")
+		b.wantText(".runs > details > summary .badge", "error|ok")
+	})
+	b.run("markdown fetches and runs nothing", "#/node/odd", func(b tab) { b.wantText(".prose a", "Image: plan") })
+	b.run("search", "", func(b tab) {
+		for words, first := range map[string]string{
+			"quirk": "odd", "rare": "custom", "morning": "wall", "has_letters": "has_letters", "custom": "custom",
+		} {
+			b.click("#search")
+			b.press(words)
+			b.wantText("#found li:first-child span", first)
+			b.press(kb.Escape)
+		}
+	})
+}
+
 func TestInBrowserWithoutVault(t *testing.T) {
 	browser := findBrowser(t)
 	p := testproject.New(t)
@@ -153,7 +214,7 @@ func TestInBrowserWithoutVault(t *testing.T) {
 	p.Run(0, "docs", "generate")
 	openTab(t, browser, p.Read("target/index.html")).run("opens on the lineage", "", func(b tab) {
 		b.wantNodes("constructor rates")
-		b.wantText("#views a", "Lineage|Tests")
+		b.wantText("#views a", "Lineage|Tests|Loads")
 		b.wantText("#notices", "Nothing is built yet, so row counts and load dates are missing. Run dvkit build.")
 	})
 }

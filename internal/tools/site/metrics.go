@@ -9,6 +9,8 @@ import (
 	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/models/semantic"
+	"github.com/dvkit/dvkit/internal/sql/origins"
+	"github.com/dvkit/dvkit/internal/tools/lineage"
 	"github.com/dvkit/dvkit/internal/tools/metrics"
 )
 
@@ -32,8 +34,9 @@ func (b *builder) semanticNodes() (nodes []*node) {
 
 func (b *builder) resource(id, kind string, r *semantic.Resource) *node {
 	out := &node{
-		ID: id, Name: r.Name, Kind: kind, Shape: "metric", Description: b.mask(cmp.Or(r.Description, r.Label)),
-		File: fmt.Sprintf("%s:%d", r.Pos.File, r.Pos.Line),
+		ID: id, Name: r.Name, Kind: kind, Shape: "metric", Description: b.prose(nil, cmp.Or(r.Description, r.Label)),
+		Label: b.Manifest.AsRendered(nil, r.Label),
+		File:  fmt.Sprintf("%s:%d", r.Pos.File, r.Pos.Line),
 	}
 	for _, fault := range r.Faults {
 		out.Notices = append(out.Notices, b.firstLine(fault))
@@ -46,8 +49,19 @@ func (b *builder) semanticModel(m *semantic.Model) *node {
 	if model := b.nodes[m.Node]; model != nil {
 		out.Parents = []string{model.ID}
 	}
+	t := cmp.Or(b.lineage.Table(m.Node), new(lineage.Table))
 	add := func(e semantic.Element, role string) {
-		out.Columns = append(out.Columns, column{Name: e.Name, Role: role, Description: b.mask(e.Description), Expression: b.mask(e.Expr)})
+		c := column{Name: e.Name, Role: role, Description: b.prose(nil, e.Description)}
+		read := []string{cmp.Or(e.Expr, e.Name)}
+		if e.Expr != "" && t.Find(e.Expr) == nil {
+			c.Steps, read = []string{b.Manifest.AsRendered(nil, e.Expr)}, origins.Columns(e.Expr)
+		}
+		for _, name := range read {
+			if origin := t.Find(name); origin != nil {
+				c.From = append(c.From, b.referenceTo(origin))
+			}
+		}
+		out.Columns = append(out.Columns, c)
 	}
 	for _, e := range m.Entities {
 		add(e.Element, e.Type+" entity")
@@ -104,5 +118,5 @@ func (b *builder) explain(out *node, request metrics.Request, err error) {
 		out.Notices = append(out.Notices, "It cannot be queried: "+b.firstLine(err))
 		return
 	}
-	out.SQL = b.mask(strings.TrimSpace(q.SQL))
+	out.SQL = b.Manifest.AsRendered(nil, strings.TrimSpace(q.SQL))
 }

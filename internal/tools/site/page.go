@@ -14,7 +14,7 @@ var assets embed.FS
 
 // scripts become one, in this order, and share its scope.
 var scripts = []string{"data.js", "dom.js", "routes.js", "shapes.js", "canvas.js", "vault_layout.js", "vault_view.js", "lineage_view.js",
-	"sql.js", "tests_view.js", "columns.js", "node_view.js", "search.js", "app.js"}
+	"sql.js", "tests_view.js", "loads_view.js", "verdict.js", "columns.js", "node_view.js", "search.js", "app.js"}
 
 // Page writes the whole site as one HTML file.
 func (s *Site) Page() ([]byte, error) {

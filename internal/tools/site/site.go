@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,9 +14,13 @@ import (
 	"github.com/dvkit/dvkit/internal/base/secrets"
 	"github.com/dvkit/dvkit/internal/ingest/files"
 	"github.com/dvkit/dvkit/internal/models/project"
+	"github.com/dvkit/dvkit/internal/run"
 	"github.com/dvkit/dvkit/internal/run/artifacts"
 	"github.com/dvkit/dvkit/internal/tools/diagram"
+	"github.com/dvkit/dvkit/internal/tools/lineage"
+	"github.com/dvkit/dvkit/internal/warehouse/ledger"
 	"github.com/dvkit/dvkit/internal/workspace"
+	"github.com/dvkit/dvkit/vault"
 )
 
 // input is what a site is made from. The warehouse is only read.
@@ -32,15 +37,23 @@ type input struct {
 
 type builder struct {
 	input
-	mask  func(string) string
+	// hide masks the secrets in a message.
+	hide  func(string) string
 	nodes map[*project.Node]*node
+	html  map[string]string
+
+	lineage  *lineage.Graph
+	personal map[*lineage.Column]bool
+	// runs are the newest of the run log, and logged has each node's last result in them.
+	runs   []*ledger.LoggedRun
+	logged map[string]*result
 }
 
 // describe gathers all that the page shows. What cannot be found out becomes a notice on the page.
 func describe(ctx context.Context, in input) (*Site, error) {
-	b := &builder{input: in, mask: in.Manifest.Masker(), nodes: map[*project.Node]*node{}}
+	b := &builder{input: in, hide: in.Manifest.Masker(), nodes: map[*project.Node]*node{}, html: map[string]string{}}
 	p := in.Project
-	s := &Site{Project: p.Name, Target: p.Target.Name, Engine: p.Target.Dialect.Name, Generated: time.Now().UTC()}
+	s := &Site{Project: p.Name, Target: p.Target.Name, Engine: p.Target.Dialect.Name, Generated: time.Now().UTC(), HTML: b.html}
 	taken := map[string]bool{}
 	for _, n := range p.Nodes {
 		if isTest(n) {
@@ -51,6 +64,14 @@ func describe(ctx context.Context, in input) (*Site, error) {
 			id = in.Manifest.ID(n)
 		}
 		b.nodes[n], taken[id] = &node{ID: id, Name: n.Name}, true
+	}
+	if err := b.traceColumns(ctx); err != nil {
+		return nil, err
+	}
+	unread := b.addLoads(ctx, s)
+	b.indexLog()
+	if start := in.Last.Start; start.Status == string(run.Errored) && (len(b.runs) == 0 || start.At.After(b.runs[0].Started)) {
+		s.Refused = &result{Status: start.Status, At: start.At, Message: b.hide(start.Message)}
 	}
 	for _, n := range p.Nodes {
 		if isTest(n) {
@@ -74,7 +95,10 @@ func describe(ctx context.Context, in input) (*Site, error) {
 			child.HangsFrom = append(child.HangsFrom, reference{b.nodes[b.find("", parent.Name)].ID, strings.Join(parent.Columns, ", ")})
 		}
 	}
-	s.Notices = b.measure(ctx)
+	s.Notices = append(b.measure(ctx), unread...)
+	for n, out := range b.nodes {
+		out.Edited = b.edits(n, out)
+	}
 	return s, ctx.Err()
 }
 
@@ -93,12 +117,16 @@ func (b *builder) find(source, name string) *project.Node {
 func (b *builder) describe(n *project.Node) {
 	out := b.nodes[n]
 	out.Kind, out.Shape = b.kindOf(n)
-	out.Description = b.mask(n.Description)
+	out.Description, out.SourceDescription = b.prose(n, n.Description), b.prose(n, n.SourceDescription())
 	out.Tags = n.Config.Tags
-	out.Written = b.mask(n.RawSQL)
-	out.File = n.Pos.File
-	if n.RawSQL == "" && n.Kind != graph.Seed && n.Pos.Line > 0 {
-		out.File = fmt.Sprintf("%s:%d", n.Pos.File, n.Pos.Line)
+	out.Written = b.Manifest.AsWritten(n.RawSQL)
+	out.File = placeOf(n)
+	if bridge, is := b.Forecast.Model.Entity(n.Name).(*vault.Bridge); is && n.InVault {
+		for _, link := range bridge.Links {
+			if spanned := b.nodes[b.find("", link.Name)]; spanned != nil {
+				out.Spans = append(out.Spans, spanned.ID)
+			}
+		}
 	}
 	for _, parent := range n.Parents {
 		if known := b.nodes[parent]; known != nil {
@@ -112,11 +140,10 @@ func (b *builder) describe(n *project.Node) {
 		out.Materialized = string(n.Config.Materialized)
 	}
 	if e := n.Exposure; e != nil {
-		out.URL = b.mask(e.URL)
+		out.URL, out.Label = b.Manifest.AsRendered(n, e.URL), b.Manifest.AsRendered(n, e.Label)
 		out.Owner = strings.TrimSpace(e.Owner.Name + " " + strings.Join(e.Owner.Email, " "))
-	} else if n.Kind != graph.Analysis {
-		b.addColumns(n, out)
 	}
+	b.addColumns(n, out)
 	if n.Kind == graph.Model || n.Kind == graph.Snapshot || n.Kind == graph.Analysis {
 		var err error
 		out.SQL, err = b.sql(n)
@@ -124,8 +151,16 @@ func (b *builder) describe(n *project.Node) {
 			out.Notices = append(out.Notices, "The SQL could not be compiled: "+b.firstLine(err))
 		}
 	}
-	out.LastRun = b.result(n, b.Last.Runs)
+	out.LastRun = b.lastRun(n)
 	out.Freshness = b.result(n, b.Last.Freshness)
+}
+
+// placeOf names the file of a node, and its line if it shares the file with others.
+func placeOf(n *project.Node) string {
+	if (n.RawSQL == "" || n.Generic != nil) && n.Kind != graph.Seed && n.Pos.Line > 0 {
+		return fmt.Sprintf("%s:%d", n.Pos.File, n.Pos.Line)
+	}
+	return n.Pos.File
 }
 
 func (b *builder) kindOf(n *project.Node) (kind, shape string) {
@@ -146,10 +181,10 @@ func (b *builder) kindOf(n *project.Node) (kind, shape string) {
 // filesOf makes the node before a landed source.
 func (b *builder) filesOf(n *project.Node) *node {
 	source := b.nodes[n]
-	out := &node{ID: "files:" + source.ID, Name: b.mask(n.Landing.Path), Kind: "files", Shape: "file", File: source.File}
+	out := &node{ID: "files:" + source.ID, Name: b.Manifest.AsRendered(n, n.Landing.Path), Kind: "files", Shape: "file", File: source.File}
 	source.Parents = append(source.Parents, out.ID)
 	if e := n.Landing.Extract; e != nil {
-		out.Name, out.Kind = b.mask(e.From), "database table"
+		out.Name, out.Kind = b.Manifest.AsRendered(n, e.From), "database table"
 		return out
 	}
 	found, err := files.Glob(b.Project.Root, n.Landing.Path)
@@ -161,13 +196,14 @@ func (b *builder) filesOf(n *project.Node) *node {
 	const listed = 200
 	out.FileCount = len(found)
 	for _, f := range found[max(0, len(found)-listed):] {
-		out.Files = append(out.Files, b.mask(f.Name))
+		out.Files = append(out.Files, b.Manifest.AsWritten(f.Name))
 	}
 	return out
 }
 
 func (b *builder) test(n *project.Node) test {
-	out := test{Name: n.Name, Description: b.mask(n.Description), Unit: n.Kind == graph.UnitTest, Result: b.result(n, b.Last.Runs)}
+	out := test{Name: n.Name, Description: b.prose(n, n.Description), Unit: n.Kind == graph.UnitTest, Result: b.lastTest(n)}
+	out.File, out.Command = placeOf(n), b.commandFor(n)
 	tested := n.Parents
 	if n.Generic != nil && n.Generic.Owner != nil {
 		tested = []*project.Node{n.Generic.Owner}
@@ -182,9 +218,27 @@ func (b *builder) test(n *project.Node) test {
 	}
 	if !out.Unit {
 		sql, _ := b.sql(n) // the pages of the tested nodes say what is in the way
-		out.SQL = cmp.Or(sql, b.mask(n.RawSQL))
+		out.SQL = cmp.Or(sql, b.Manifest.AsWritten(n.RawSQL))
 	}
 	return out
+}
+
+// commandFor writes the command that shows a test's failing rows.
+func (b *builder) commandFor(n *project.Node) string {
+	command := "dvkit show --select "
+	if n.Kind == graph.UnitTest {
+		command = "dvkit test --select "
+	}
+	return command + shellWord(n.Name) + " --target " + shellWord(b.Project.Target.Name)
+}
+
+var plainWord = regexp.MustCompile(`^[\w.-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 func (b *builder) sql(n *project.Node) (string, error) {
@@ -192,18 +246,10 @@ func (b *builder) sql(n *project.Node) (string, error) {
 		return "", nil
 	}
 	sql, err := b.Compile(n)
-	return b.mask(strings.TrimSpace(sql)), err
-}
-
-func (b *builder) result(n *project.Node, results map[string]artifacts.LastResult) *result {
-	r, found := results[b.Manifest.ID(n)]
-	if !found {
-		return nil
-	}
-	return &result{Status: r.Status, At: r.At, Message: b.mask(r.Message), Newest: r.Newest, Outdated: b.Manifest.ChangedSince(n, r)}
+	return b.Manifest.AsRendered(n, strings.TrimSpace(sql)), err
 }
 
 func (b *builder) firstLine(err error) string {
 	line, _, _ := strings.Cut(err.Error(), "\n")
-	return b.mask(line)
+	return b.hide(line)
 }

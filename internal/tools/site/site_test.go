@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,15 +33,33 @@ func shop(t *testing.T) *testproject.Project {
 func generate(t *testing.T, p *testproject.Project, args ...string) (map[string]string, testproject.Outcome) {
 	t.Helper()
 	outcome := p.Run(0, append([]string{"docs", "generate"}, args...)...)
-	_, data, _ := strings.Cut(p.Read("target/index.html"), `id="data">`)
+	dir := "target"
+	if i := slices.Index(args, "--target-path"); i >= 0 {
+		dir = args[i+1]
+	}
+	_, data, _ := strings.Cut(p.Read(dir+"/index.html"), `id="data">`)
 	data, _, _ = strings.Cut(data, "</script>")
 	var s site.Site
 	if err := json.Unmarshal([]byte(data), &s); err != nil {
 		t.Fatal(err)
 	}
 	facts := map[string]string{"notices": strings.Join(s.Notices, " ")}
+	for _, r := range s.Loads.Runs {
+		facts["runs"] += r.Command + " " + r.Status + ";"
+	}
+	for _, d := range s.Loads.Deliveries {
+		facts[d.Name] = d.State
+	}
+	for _, e := range s.Loads.Events {
+		facts["events"] += e.Name + ": " + e.Reason + ";"
+	}
+	facts["refused"] = fmt.Sprint(s.Refused != nil)
 	for _, n := range s.Nodes {
 		facts[n.ID+" reads"], facts[n.ID+" sql"], facts[n.ID+" files"] = fmt.Sprint(n.Parents), n.SQL, fmt.Sprint(n.Files)
+		facts[n.ID+" edited"], facts[n.ID+" says"] = n.Edited, s.HTML[n.Description]
+		if n.LastRun != nil {
+			facts[n.ID+" ended"] = n.LastRun.Status
+		}
 		facts[n.ID+" built"], facts[n.ID+" notices"] = fmt.Sprint(!n.Built.IsZero()), strings.Join(n.Notices, " ")
 		if n.Rows != nil {
 			facts[n.ID+" rows"] = fmt.Sprintf("%d with %d ghosts", *n.Rows, n.Ghosts)
@@ -51,6 +70,7 @@ func generate(t *testing.T, p *testproject.Project, args ...string) (map[string]
 		}
 		for _, c := range n.Columns {
 			facts[n.ID+"."+c.Name] = strings.TrimSpace(fmt.Sprint(c.Role, " ", c.From))
+			facts[n.ID+"."+c.Name+" says"] = c.Description
 			if c.Hash != nil {
 				facts[n.ID+"."+c.Name+" hashes"] = fmt.Sprint(c.Hash.Inputs)
 			}
@@ -94,6 +114,9 @@ func TestLineageBeforeAnyBuild(t *testing.T) {
 		"customer_h.id":                    "business key [{stg_customers id} {stg_orders buyer}]",
 		"purchase_l.hk_order":              "foreign key [{stg_orders hk_order}]",
 		"dim_customer.loud_name":           "[{customer_s loud_name}]",
+		"mart.loud_name":                   "[{dim_customer loud_name}]",
+		"stg_orders.buyer_name says":       "<img src=x onerror=hit()> as on the passport",
+		"stg_customers.loud_name says":     "",
 		"mart.note":                        "[]",
 		"customer_h rows":                  "",
 
@@ -188,13 +211,82 @@ func TestNoPasswords(t *testing.T) {
 	p := testproject.New(t)
 	p.Write("models/m.sql",
 		`select '{{ env_var("API_TOKEN") }}' as a, '{{ var("db_password") }}' as b, 'postgres://me:hunter4@db/x' as c, 'hunter1' as d`)
-	p.Write("models/m.yml", "models: [{name: m, description: 'log in with password=hunter5'}]")
+	p.Write("models/m.yml", "models: [{name: m, description: 'log in with hunter3'}]")
 	facts, _ := generate(t, p, "--vars", "{db_password: hunter3}")
 	want(t, facts, map[string]string{"m sql": "select '***' as a, '***' as b, 'postgres://me:***@db/x' as c, '***' as d"})
 	written, _ := filepath.Glob(filepath.Join(p.Dir, "target", "*"))
 	for _, file := range written {
 		if text, err := os.ReadFile(file); err != nil || strings.Contains(string(text), "hunter") {
 			t.Errorf("%s holds a password (%v)", file, err)
+		}
+	}
+}
+
+func TestWhatPeopleWroteStays(t *testing.T) {
+	t.Setenv("SHOP_PASSWORD", "sesame")
+	p := testproject.New(t)
+	const join = "from (select 1 as session_token) s, (select 1 as id) o where s.session_token = o.id"
+	p.Write("models/m.sql", "select 1 as one, 'open sesame now' as tale, ({{ var('max_token') }}) n, '{{ env_var('SHOP_PASSWORD') }}' w "+join)
+	p.Write("models/other.sql", "select {{ 2 - 1 }} as one")
+	p.Write("models/m.yml", "models: [{name: m, description: 'First pass: remove **1** <b>twin</b> at http://host:80/a@b'}]")
+	facts, _ := generate(t, p, "--vars", "{max_token: 1}")
+	want(t, facts, map[string]string{
+		"m sql": "select 1 as one, 'open sesame now' as tale, (***) n, '***' w " + join, "other sql": "select 1 as one",
+		"m says": `<p>First pass: remove <strong>1</strong> &lt;b&gt;twin&lt;/b&gt; at http://host:80/a@b</p>`,
+	})
+	if manifest := p.Read("target/manifest.json"); !strings.Contains(manifest, join) || !strings.Contains(manifest, "First pass: remove **1**") {
+		t.Errorf("the manifest has changed the text: %s", manifest)
+	}
+}
+
+// breakBuild builds the shop, and then again with a test that fails above the mart.
+func breakBuild(p *testproject.Project) {
+	p.Write("models/names.yml", "models: [{name: names, columns: [{name: loud_name, data_tests: [unique]}]}]")
+	p.Write("models/names.sql", "select loud_name from {{ ref('dim_customer') }}")
+	p.Write("models/letters.sql", "select loud_name from {{ ref('names') }}")
+	p.Write("tests/has_letters.sql", "select 1 from {{ ref('letters') }} where loud_name is null")
+	p.Build()
+	p.Write("data/customers_2.csv", "id,name,<script>hit()</script>,day\n3,Ann,c,2024-03-03\n")
+	p.Run(1, "build")
+}
+
+func TestAFailedBuildShows(t *testing.T) {
+	p := shop(t)
+	breakBuild(p)
+	wanted := map[string]string{
+		"unique_names_loud_name": "fail outdated=false", "letters ended": "skipped", "has_letters": "skipped outdated=false",
+		"runs": "build error;build ok;", "data/customers_2.csv": "loaded", "refused": "false",
+	}
+	facts, _ := generate(t, p, "--target-path", "public")
+	want(t, facts, wanted)
+
+	p.Remove("target/last_results.json") // as on another machine
+	wanted["has_letters"] = ""
+	facts, _ = generate(t, p)
+	want(t, facts, wanted)
+
+	p.Run(0, "unload", "--file", "data/customers_2.csv", "--reason", "a twin")
+	p.Build()
+	facts, _ = generate(t, p)
+	want(t, facts, map[string]string{
+		"unique_names_loud_name": "pass outdated=false", "letters ended": "ok", "data/customers_2.csv": "unloaded", "events": "unload: a twin;",
+	})
+
+	p.Run(2, "build", "--rebuild-vault", "nothing")
+	facts, _ = generate(t, p)
+	want(t, facts, map[string]string{"refused": "true", "letters ended": "skipped"})
+}
+
+func TestAnEditShows(t *testing.T) {
+	p := shop(t)
+	p.Build()
+	for sql, notice := range map[string]string{
+		"select 1 as loud_name, 2 as note": "the rows are the old ones.", "select 1 as fresh, 2 as note": "The database lacks fresh.",
+	} {
+		p.Write("models/mart.sql", sql)
+		facts, _ := generate(t, p)
+		if !strings.HasSuffix(facts["mart edited"], notice) || facts["customer_s edited"] != "" {
+			t.Errorf("after %s, the mart says %q, and the satellite %q", sql, facts["mart edited"], facts["customer_s edited"])
 		}
 	}
 }

@@ -19,17 +19,21 @@ import (
 	"github.com/dvkit/dvkit/internal/tools/site"
 )
 
-// findBrowser skips the test if there is none, unless DVKIT_TEST_BROWSER names one.
 func findBrowser(t *testing.T) string {
-	if named := os.Getenv("DVKIT_TEST_BROWSER"); named != "" {
+	return findProgram(t, "DVKIT_TEST_BROWSER", "chromium", "chromium-browser", "google-chrome")
+}
+
+// findProgram skips the test if there is none, unless a variable names one.
+func findProgram(t *testing.T, variable string, names ...string) string {
+	if named := os.Getenv(variable); named != "" {
 		return named
 	}
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	t.Skip("no Chromium on PATH; DVKIT_TEST_BROWSER can name one")
+	t.Skipf("no %s on PATH; %s can name one", names[0], variable)
 	return ""
 }
 

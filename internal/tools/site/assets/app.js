@@ -5,24 +5,30 @@ const views = new Map([
   ["vault", { title: "Vault", key: "v", render: vaultView }],
   ["lineage", { title: "Lineage", key: "l", render: lineageView }],
   ["tests", { title: "Tests", key: "t", render: testsView }],
+  ["loads", { title: "Loads", key: "r", render: loadsView }],
   ["node", { title: "", render: nodeView }],
 ]);
 
-/** How far each page was scrolled, so that going back finds the place. @type {Map<string, number>} */
-const scrolls = new Map();
+/** The visit whose page is shown. @type {Visit} */
+let shownVisit;
+
+/** @returns {HTMLElement[]} the places of the keyboard that a page has from the start */
+const stops = () => [...document.querySelectorAll("main :is(a[href], input, select, summary)")].filter((stop) => !stop.closest("details > :not(summary)"));
 
 function showRoute() {
   const route = currentRoute();
   const [main, view, node] = [document.querySelector("main"), views.get(route.view), byID.get(route.id)];
   const exists = view && (node || (!route.id && route.view !== "node"));
   const control = main.contains(document.activeElement) && document.activeElement.id;
+  shownVisit = currentVisit();
+  const { scroll, focus } = shownVisit;
   const content = exists ? view.render(route) : html("article", {}, html("h1", {}, "Not found"),
     html("p", {}, `This project has nothing named ${route.id || route.view}. It may have been renamed: try the search.`));
   main.replaceChildren();
   fill(main, {}, [content]);
-  main.scrollTop = scrolls.get(location.hash) ?? 0;
-  main.querySelector(".marked")?.scrollIntoView({ block: "center" });
-  (document.getElementById(control) ?? main.querySelector(":scope > .canvas > svg") ?? main).focus({ preventScroll: true });
+  main.scrollTop = scroll ?? 0;
+  if (scroll === undefined) main.querySelector(".marked")?.scrollIntoView({ block: "center" });
+  (stops()[focus] ?? document.getElementById(control) ?? main.querySelector(":scope > .canvas > svg") ?? main).focus({ preventScroll: true });
   document.title = [node?.name, view?.title, site.project].filter(Boolean).join(" · ");
   markCurrent("#views", address(route.view));
   markCurrent("#nodes", node && address("node", node));
@@ -49,8 +55,10 @@ function setMenu(open) {
 function listNodes() {
   const lists = Object.entries(groups).map(([shape, name]) => {
     const members = site.nodes.filter((node) => node.shape === shape).sort(byName);
-    const open = members.length <= 30 && (vaultNodes.length ? ["hub", "link", "model"].includes(shape) : shape !== "file");
-    return members.length > 0 && html("details", { open }, html("summary", {}, name, html("small", {}, members.length)), members.map(nodeLink));
+    const worst = ["fail", "stale"].find((trouble) => members.some((node) => troubleOf(node) === trouble));
+    const open = members.length <= 30 && (worst === "fail" || (vaultNodes.length ? ["hub", "link", "model"].includes(shape) : shape !== "file"));
+    return members.length > 0 && html("details", { open },
+      html("summary", {}, name, troubleMark(worst), html("small", {}, members.length)), members.map(nodeLink));
   });
   fill(document.getElementById("nodes"), {}, [lists, html("p", { class: "note" }, `Target ${site.target}, on ${site.engine}.\nAs of ${utc(site.generated)}.`)]);
 }
@@ -87,13 +95,17 @@ function shortcut(event) {
 
 fill(document.getElementById("views"), {}, [...views].map(([name, { title, key }]) =>
   key && (name !== "vault" || vaultNodes.length > 0) && html("a", { href: address(name) }, title)));
-fill(document.getElementById("notices"), {}, site.notices.map((text) => html("p", { class: "notice" }, text)));
+fill(document.getElementById("notices"), {}, [verdict(), site.notices.map((text) => html("p", { class: "notice" }, text))]);
 listNodes();
 setUpSearch();
 setUpTheme();
 document.getElementById("menu").addEventListener("click", () => setMenu(!document.body.classList.contains("menu-open")));
 document.getElementById("keys").addEventListener("click", () => document.getElementById("help").showModal());
-document.querySelector("main").addEventListener("scroll", (event) => scrolls.set(location.hash, event.target.scrollTop));
+document.querySelector("main").addEventListener("scroll", (event) => (shownVisit.scroll = event.target.scrollTop));
+document.querySelector("main").addEventListener("focusin", (event) => {
+  const isByKeyboard = event.target.matches(":focus-visible");
+  shownVisit.focus = isByKeyboard ? stops().indexOf(event.target.closest("details")?.querySelector("summary") ?? event.target) : undefined;
+});
 document.addEventListener("keydown", shortcut);
 window.addEventListener("hashchange", showRoute);
 showRoute();

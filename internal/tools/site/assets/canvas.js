@@ -9,29 +9,32 @@
  * @property {Item} [centre]
  * @property {(node: Item) => string|undefined} focusAddress
  * @property {(node: Item) => Item[]} related What stays bright while a node is pointed at.
+ * @property {boolean} [whole] The reader has asked to see all of it, however small.
+ * @property {Set<Item>} [folded] The nodes that are left out below their hub or link.
  * @property {boolean} [directed]
  * @property {boolean} [inline] It is part of a page that scrolls.
  */
 
-/** Where each diagram was left, so that going back finds it there. @type {Map<string, Camera>} */
-const cameras = new Map();
+/** Below this scale, names are less than 11 pixels high. */
+const legibleScale = 0.85;
 
-/** Below this scale, names are hard to read. */
-const legibleScale = 0.8;
+/** @param {Drawing} drawing @param {{width: number, height: number}} room @returns {number} the scale at which all of it fits */
+const fittingScale = (drawing, room) => Math.min((room.width - 48) / drawing.width, (room.height - 56) / drawing.height);
 
 class Canvas {
   /** @param {Drawing} drawing @param {CanvasOptions} options */
   constructor(drawing, options) {
     this.drawing = drawing;
     this.options = options;
-    this.address = location.hash;
+    this.visit = currentVisit();
     /** @type {Camera} */
     this.camera = { x: 0, y: 0, scale: 1 };
     /** @type {Map<number, PointerEvent>} */
     this.pointers = new Map();
     this.dragged = 0;
-    this.shapes = drawing.boxes.map((box) => drawNode(box, options.focusAddress(box.node), box.node === options.centre));
-    this.paths = drawing.lines.map(({ to, path }) => svg("path", { class: `line to-${to.shape}`, d: path }));
+    const labels = labelsOf(drawing.boxes);
+    this.shapes = drawing.boxes.map((box, i) => drawNode(box, labels[i], options));
+    this.paths = drawing.lines.map(({ from, to, path }) => svg("path", { class: `line to-${to.shape}${to.spans?.includes(from.id) ? " span" : ""}`, d: path }));
     this.scene = svg("g", {}, this.paths, this.shapes);
     this.surface = svg("svg", { tabindex: 0, role: "group", "aria-label": options.label, class: options.directed ? "directed" : "undirected" },
       svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" },
@@ -42,7 +45,14 @@ class Canvas {
       html("button", { "aria-label": "Zoom in", onclick: () => this.zoom(1.25) }, "+"),
       html("button", { onclick: () => this.look(this.fitted()) }, "Fit")));
     this.listen();
-    new ResizeObserver(() => this.surface.isConnected && this.show(cameras.get(this.address) ?? this.opening())).observe(this.element);
+    new ResizeObserver(() => this.surface.isConnected && this.settle()).observe(this.element);
+  }
+
+  /** Shows what the reader last chose to look at, and the node that has the keyboard. */
+  settle() {
+    this.show(this.visit.camera ?? this.opening());
+    const focused = this.surface.querySelector(".node :focus-visible");
+    if (focused) this.reveal(focused);
   }
 
   listen() {
@@ -85,7 +95,7 @@ class Canvas {
 
   /** Moves the camera at the reader's wish. @param {Camera} camera */
   look(camera) {
-    cameras.set(this.address, camera);
+    this.visit.camera = camera;
     this.show(camera);
   }
 
@@ -93,7 +103,7 @@ class Canvas {
   fitted() {
     const { clientWidth, clientHeight } = this.element;
     const { width, height } = this.drawing;
-    const scale = Math.max(0.01, Math.min(this.options.inline ? 1 : 1.25, (clientWidth - 48) / width, (clientHeight - 56) / height));
+    const scale = Math.max(0.01, Math.min(this.options.inline ? 1 : 1.25, fittingScale(this.drawing, { width: clientWidth, height: clientHeight })));
     return { x: (clientWidth - width * scale) / 2, y: (clientHeight - height * scale) / 2, scale };
   }
 
@@ -101,8 +111,7 @@ class Canvas {
   opening() {
     const whole = this.fitted();
     const centre = this.drawing.boxes.find(({ node }) => node === this.options.centre);
-    // Without a centre, even an overview is worth more than a corner.
-    if (whole.scale >= legibleScale * (centre ? 0.6 : 0.25)) return whole;
+    if (whole.scale >= legibleScale || this.options.whole) return whole;
     const box = centre ?? this.drawing.boxes[0];
     const along = (/** @type {number} */ room, /** @type {number} */ size, /** @type {number} */ middle) => {
       const spare = room - size * legibleScale;
@@ -151,14 +160,16 @@ class Canvas {
     action();
   }
 
-  /** Brings a node into view. @param {Element} element */
+  /** Brings a node into view. That is no wish of the reader's, so it is not kept. @param {Element} element */
   reveal(element) {
+    const chosen = this.visit.camera;
     if (this.camera.scale < legibleScale) this.zoom(legibleScale / this.camera.scale);
     const area = this.surface.getBoundingClientRect();
     const box = element.getBoundingClientRect();
     if (box.left < area.left || box.right > area.right || box.top < area.top || box.bottom > area.bottom) {
       this.pan((area.left + area.right - box.left - box.right) / 2, (area.top + area.bottom - box.top - box.bottom) / 2);
     }
+    this.visit.camera = chosen;
   }
 
   /** Dims all that has nothing to do with the node that an element is part of. @param {Element} element */
@@ -171,6 +182,17 @@ class Canvas {
     this.drawing.boxes.forEach((box, i) => this.shapes[i].classList.toggle("bright", bright.has(box.node)));
     this.drawing.lines.forEach(({ from, to }, i) => this.paths[i].classList.toggle("bright", bright.has(from) && bright.has(to)));
   }
+}
+
+/** @param {Drawing} drawing @returns {boolean} whether all of it can be read at once, between a toolbar and a legend */
+function fitsLegibly(drawing) {
+  return fittingScale(drawing, diagramRoom()) >= legibleScale;
+}
+
+/** @returns {{width: number, height: number}} */
+function diagramRoom() {
+  const { clientWidth, clientHeight } = document.querySelector("main");
+  return { width: clientWidth, height: Math.max(200, clientHeight - 90) };
 }
 
 /** @param {Drawing} drawing @returns {HTMLElement} */

@@ -9,19 +9,52 @@ const referenceKey = (reference) => JSON.stringify([reference.node, reference.co
 /** @param {Reference[]} references @returns {Reference[]} */
 const distinct = (references) => [...new Map(references.map((reference) => [referenceKey(reference), reference])).values()];
 
-/** @param {Column} column @returns {Reference[]} the columns outside the vault that it is made from */
-function originsOf(column) {
-  return distinct((column.from ?? []).flatMap((reference) => {
-    const above = columnAt(reference);
-    return above?.from || above?.expression || above?.hash ? originsOf(above) : [reference];
-  }));
+/** The columns that are made from each one, by referenceKey. @type {Map<string, Reference[]>|undefined} */
+let fedColumns;
+
+/** @param {Reference} reference @param {boolean} down @returns {Reference[]} the columns next to it */
+function nextColumns(reference, down) {
+  if (!down) return columnAt(reference).from ?? [];
+  fedColumns ??= new Map([...Map.groupBy(
+    site.nodes.flatMap((node) => node.columns.flatMap((column) => (column.from ?? []).map((from) => ({ from, to: { node: node.id, column: column.name } })))),
+    ({ from }) => referenceKey(from))].map(([key, pairs]) => [key, pairs.map(({ to }) => to)]));
+  return fedColumns.get(referenceKey(reference)) ?? [];
 }
 
-/** @param {Item} node @param {string} name @returns {Reference[]} the columns of entities that are made from it */
-function fedBy(node, name) {
-  return distinct(node.children.map((id) => byID.get(id)).flatMap((child) => child.columns
-    .filter((column) => column.from?.some((from) => from.node === node.id && from.column === name))
-    .flatMap((column) => (child.shape === "stage" ? fedBy(child, column.name) : [{ node: child.id, column: column.name }]))));
+/** @param {Reference} start @param {boolean} down @returns {Reference[]} all that it comes from, or feeds */
+function allColumns(start, down) {
+  const found = new Map([[referenceKey(start), start]]);
+  for (const at of found.values()) for (const next of nextColumns(at, down)) found.set(referenceKey(next), next);
+  return [...found.values()].slice(1);
+}
+
+/** @param {Reference} reference @returns {Reference[]} what it feeds, beyond any stage */
+const fedBy = (reference) => distinct(nextColumns(reference, true).flatMap((fed) => (byID.get(fed.node).shape === "stage" ? fedBy(fed) : [fed])));
+
+/** @param {Column} column @returns {Content} how it is made */
+function making(column) {
+  return [
+    column.hash && html("div", { class: "note" }, "a hash of ", html("code", {}, column.hash.inputs.join(", "))),
+    column.steps?.map((step) => html("div", { class: "note" }, step.startsWith("!") ? ["the constant ", html("code", {}, step.slice(1))] : html("code", {}, step))),
+  ];
+}
+
+/** @param {string[]} doubts @returns {Content} */
+const doubtNotes = (doubts) => [...new Set(doubts)].map((doubt) => html("div", { class: "note doubt" }, `Not traced: ${doubt}`));
+
+/** @param {Reference} start @param {boolean} down @returns {HTMLElement} every way up or down, with the expressions on it */
+function pathTree(start, down) {
+  const seen = new Set();
+  const branch = (/** @type {Reference} */ at) => {
+    const [isRepeated, next] = [seen.has(referenceKey(at)), nextColumns(at, down)];
+    seen.add(referenceKey(at));
+    const file = byID.get(at.node).parents.map((id) => byID.get(id)).find((parent) => parent.shape === "file");
+    if (isRepeated) return [html("li", {}, columnLinks([at]), next.length > 0 && html("div", { class: "note" }, "as above"))];
+    const own = [columnLinks([at]), making(columnAt(at)), doubtNotes(columnAt(at).doubts), file && !down && html("div", { class: "note" }, "in ", nodeLink(file))];
+    // A chain stays at one depth, and only a fork goes deeper.
+    return next.length === 1 ? [html("li", {}, own), branch(next[0])] : [html("li", {}, own, next.map((other) => html("ul", { class: "path" }, branch(other))))];
+  };
+  return html("ul", { class: "path" }, branch(start));
 }
 
 /** @param {Item} node @param {Column} column @returns {{stage: Item, hash: Hash}[]} how each stage makes it */
@@ -38,27 +71,40 @@ function columnLinks(references) {
     joined(references.filter((reference) => reference.node === node.id).map(({ column }) => html("a", { href: address("node", node, { column }) }, column)), ", ")));
 }
 
+/** @param {Item} node @param {Column} column @returns {Content} */
+function columnHeading(node, column) {
+  const failed = node.tests.filter((test) => test.column?.toLowerCase() === column.name.toLowerCase() && /fail|error|warn/.test(verdictOf(test)));
+  const { describedAt } = column;
+  return [
+    html("code", { class: "column" }, column.name),
+    [column.role, column.personal && "personal", ...(column.tags ?? [])].map((tag) => tag && html("span", { class: "tag" }, tag)),
+    failed.map((test) => html("div", {}, badge(verdictOf(test)), " ", html("a", { href: address("tests", undefined, { find: test.name }) }, test.name))),
+    html("div", { title: describedAt && `As described in ${byID.get(describedAt.node).name}.${describedAt.column}` }, prose(column.description, "note")),
+  ];
+}
+
 /** @param {Item} node @param {string|null} marked the column that the address names @returns {HTMLElement} */
 function columnTable(node, marked) {
   const cells = node.columns.map((column) => {
-    const makers = [column, ...(node.shape === "stage" ? [] : (column.from ?? []).map(columnAt))];
-    const origins = originsOf(column);
-    const isPlain = (/** @type {string} */ value) => origins.some((origin) => origin.column.toLowerCase() === value.toLowerCase());
-    const expressions = [...new Set(makers.map((maker) => maker?.expression))].filter((value) => value && !isPlain(value));
+    const own = { node: node.id, column: column.name };
+    const above = allColumns(own, false);
+    const origins = above.filter((reference) => byID.get(reference.node).shape === "source");
+    const maker = [column, ...above.map(columnAt)].find((at) => at.steps || at.hash || at.from?.length !== 1);
+    const path = (/** @type {string} */ title, /** @type {boolean} */ down) =>
+      nextColumns(own, down).length > 0 && disclosure(title, () => pathTree(own, down));
     return {
-      from: [...columnLinks(origins), ...expressions.map((value) =>
-        html("div", { class: "note" }, value.startsWith("!") ? ["the constant ", html("code", {}, value.slice(1))] : html("code", {}, value)))],
-      feeds: columnLinks(fedBy(node, column.name)),
+      from: [columnLinks(origins), maker && making({ steps: maker.steps?.slice(0, 1) }),
+        doubtNotes([column, ...above.map(columnAt)].flatMap((at) => at.doubts ?? [])), path("Path", false)].flat(2).filter(Boolean),
+      feeds: [...columnLinks(fedBy(own)), path("All that it feeds", true)].filter(Boolean),
     };
   });
   const [hasFrom, hasFeeds] = ["from", "feeds"].map((key) => cells.some((cell) => cell[key].length));
   return table(["Column", "Type", hasFrom && "Source column", hasFeeds && "Feeds"].filter(Boolean), node.columns.map((column, i) =>
     html("tr", { class: column.name === marked && "marked" },
-      html("td", {}, html("code", { class: "column" }, column.name), column.role && html("span", { class: "tag" }, column.role),
-        column.description && html("p", { class: "note" }, column.description)),
+      html("td", {}, columnHeading(node, column)),
       html("td", { class: "type" }, column.type),
-      hasFrom && html("td", {}, cells[i].from),
-      hasFeeds && html("td", {}, cells[i].feeds))));
+      hasFrom && html("td", { class: "lineage" }, cells[i].from),
+      hasFeeds && html("td", { class: "lineage" }, cells[i].feeds))));
 }
 
 /** @param {Item} node @returns {HTMLElement|false} */

@@ -4,9 +4,50 @@
  * @typedef {"file"|"source"|"stage"|"hub"|"link"|"satellite"|"assistant"|"view"|"model"|"metric"|"exposure"} Shape
  * @typedef {{node: string, column: string}} Reference
  * @typedef {{inputs: string[], group?: string[], method: string}} Hash
- * @typedef {{name: string, type?: string, role?: string, description?: string, from?: Reference[], expression?: string, hash?: Hash}} Column
- * @typedef {{status: string, at: string, message?: string, newest?: string, outdated?: boolean}} Result
- * @typedef {{name: string, description?: string, nodes?: string[], column?: string, unit?: boolean, sql?: string, result?: Result}} Test
+ * @typedef {{node?: string, status: string, at?: string, seconds?: number, rows?: number, message?: string}} Step
+ * @typedef {Step & {command: string, steps?: Step[]}} Run
+ * @typedef {{source: string, name: string, landed?: string, rows?: number, rejected?: number, state: string, unread?: string[]}} Delivery
+ * @typedef {{name: string, at: string, reason?: string, tables?: string[]}} Decision
+ * @typedef {{runs: Run[], deliveries: Delivery[], deliveryCount: number, events: Decision[]}} Loads The newest come first.
+ */
+
+/**
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {string} [type]
+ * @property {string} [role]
+ * @property {string} [description]
+ * @property {Reference} [describedAt] The column that it copies, and has its description from.
+ * @property {Reference[]} [from]
+ * @property {string[]} [steps] The expressions that make it, the last one first.
+ * @property {string[]} [doubts] Why it may come from more.
+ * @property {Hash} [hash]
+ * @property {string[]} [tags]
+ * @property {boolean} [personal]
+ */
+
+/**
+ * @typedef {object} Result
+ * @property {string} status
+ * @property {string} at
+ * @property {string} [message]
+ * @property {string} [newest]
+ * @property {boolean} [outdated] The definition has changed since.
+ * @property {boolean} [rebuilt] A table that the test reads has been built since.
+ * @property {Result} [earlier] The result before a skip or an error.
+ */
+
+/**
+ * @typedef {object} Test
+ * @property {string} name
+ * @property {string} file
+ * @property {string} command It shows the failing rows.
+ * @property {string} [description]
+ * @property {string[]} [nodes]
+ * @property {string} [column]
+ * @property {boolean} [unit]
+ * @property {string} [sql]
+ * @property {Result} [result]
  */
 
 /**
@@ -21,7 +62,11 @@
  * @property {Item[]} attached What hangs from it.
  * @property {Column[]} columns
  * @property {Test[]} tests
+ * @property {string} [label]
  * @property {string} [description]
+ * @property {string} [sourceDescription]
+ * @property {string[]} [spans] The links of a bridge.
+ * @property {string} [edited] How it differs from what was built.
  * @property {string} [file]
  * @property {string} [relation]
  * @property {string} [materialized]
@@ -44,8 +89,12 @@
  * @property {string} [command] The command that computes it.
  */
 
-/** @type {{project: string, target: string, engine: string, generated: string, notices: string[], nodes: Item[], tests: Test[]}} */
+/**
+ * @type {{project: string, target: string, engine: string, generated: string, notices: string[], nodes: Item[], tests: Test[],
+ *   html?: Record<string, string>, refused?: Result, loads: Loads}}
+ */
 const site = { notices: [], nodes: [], tests: [], ...JSON.parse(document.getElementById("data").textContent) };
+site.loads = { runs: [], deliveries: [], deliveryCount: 0, events: [], ...site.loads };
 site.nodes = site.nodes.map((node) => ({ parents: [], hangsFrom: [], columns: [], children: [], attached: [], tests: [], ...node }));
 
 /** @type {Map<string, Item>} */
@@ -100,8 +149,18 @@ function best(items, score) {
 /** @param {Test} test @returns {string} */
 const statusOf = (test) => test.result?.status ?? "not run";
 
-/** @param {Item} node @returns {"fail"|"warn"|undefined} the worst of its last results */
+/** @param {string|undefined} status @returns {boolean} */
+const isFailure = (status) => /fail|error/.test(status);
+
+/** @param {string|undefined} status @returns {boolean} */
+const isSkip = (status) => /^(skip|cancel)/.test(status);
+
+/** @param {Test} test @returns {string} how it ended when it last ran, since a skip repairs nothing */
+const verdictOf = (test) => (isSkip(statusOf(test)) ? test.result.earlier?.status : statusOf(test));
+
+/** @param {Item} node @returns {"fail"|"stale"|"warn"|undefined} the worst of its last results */
 function troubleOf(node) {
-  const statuses = [node.lastRun?.status, node.freshness?.status, ...node.tests.map(statusOf)];
-  return statuses.some((status) => /fail|error/.test(status)) ? "fail" : statuses.includes("warn") ? "warn" : undefined;
+  const statuses = [node.lastRun?.status, node.freshness?.status, ...node.tests.map(verdictOf)];
+  if (statuses.some(isFailure)) return "fail";
+  return isSkip(node.lastRun?.status) || node.edited ? "stale" : statuses.includes("warn") ? "warn" : undefined;
 }

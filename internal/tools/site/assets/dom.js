@@ -1,4 +1,4 @@
-// Making elements. The project's text only ever becomes text nodes and attribute values, never markup.
+// Making elements. The project's text becomes text nodes and attribute values. Only markdown.go writes markup.
 
 /** @typedef {Node|string|number|false|null|undefined|Content[]} Content */
 /** @typedef {Record<string, string|number|boolean|undefined|((event: any) => void)>} Attributes */
@@ -38,6 +38,19 @@ function ago(stamp) {
 /** @param {string} status @returns {HTMLElement} */
 const badge = (status) => html("span", { class: "badge", "data-status": status }, status);
 
+/** @param {string|undefined} description @param {string} className @returns {Content} */
+function prose(description, className) {
+  if (!description) return undefined;
+  if (!Object.hasOwn(site.html ?? {}, description)) return html("p", { class: className }, description);
+  const element = html("div", { class: `${className} prose` });
+  element.innerHTML = site.html[description];
+  for (const link of element.querySelectorAll("a")) {
+    if (/^(https?:\/\/|mailto:|#\/)/i.test(link.getAttribute("href"))) link.rel = "noreferrer";
+    else link.replaceWith(...link.childNodes);
+  }
+  return element;
+}
+
 /** @param {string[]} headings @param {Content[]} rows @returns {HTMLElement} */
 function table(headings, rows) {
   return html("div", { class: "table" },
@@ -62,4 +75,31 @@ function disclosure(summary, content, open = false) {
 function chooser(label, options, chosen) {
   return html("label", {}, label, html("select", { id: `choose-${label.toLowerCase()}`, onchange: (event) => (location.hash = event.target.value) },
     options.map(([text, address]) => html("option", { value: address, selected: address === chosen }, text))));
+}
+
+/**
+ * A chooser for a long list. It waits for Enter or a pick, since a name may be the start of another.
+ * @param {string} label
+ * @param {[string, string][]} options each a text, and the address that it goes to; the first is for no text
+ * @param {string} chosen
+ * @returns {HTMLElement}
+ */
+function finder(label, options, chosen) {
+  const [[nothing, start], ...named] = options;
+  const id = `choose-${label.toLowerCase()}`;
+  const go = (/** @type {HTMLInputElement} */ input) => {
+    const typed = input.value.trim().toLowerCase();
+    const tests = [(text) => text === typed, (text) => text.startsWith(typed), (text) => text.includes(typed)];
+    const found = typed ? tests.map((fits) => named.find(([text]) => fits(text.toLowerCase()))).find(Boolean)?.[1] : start;
+    input.ariaInvalid = String(!found);
+    if (found) location.hash = found;
+  };
+  return html("label", {}, label,
+    html("input", {
+      id, list: `${id}-options`, placeholder: nothing, value: named.find(([, address]) => address === chosen)?.[0], autocomplete: "off", spellcheck: "false",
+      onfocus: (event) => event.target.select(),
+      oninput: (event) => (event.inputType ?? "insertReplacementText") === "insertReplacementText" && go(event.target),
+      onkeydown: (event) => event.key === "Enter" && go(event.target),
+    }),
+    html("datalist", { id: `${id}-options` }, named.map(([text]) => html("option", { value: text }))));
 }

@@ -62,21 +62,25 @@ function lineageView({ id, options }) {
   const centre = id ? byID.get(id) : isLarge && !options.has("all") ? best(site.nodes, (node) => node.parents.length) : undefined;
   const show = ["up", "down"].find((way) => way === options.get("show"));
   const around = (/** @type {Item} */ node, /** @type {string} */ way) => address("lineage", node, way ? { show: way } : {});
-  const whole = address("lineage", undefined, isLarge ? { all: "1" } : {});
+  const whole = address("lineage", undefined, { all: "1" });
   const [above, below] = centre ? [reach(centre, "parents"), reach(centre, "children")] : [[], []];
   const drawing = layOutLineage(centre ? [...(show === "down" ? [] : above), centre, ...(show === "up" ? [] : below)] : site.nodes);
-  const canvas = new Canvas(drawing, { label: "Lineage graph", centre, directed: true, related: relatives, focusAddress: (node) => around(node, show) });
+  const canvas = new Canvas(drawing, {
+    label: "Lineage graph", centre, directed: true, whole: options.has("all"), related: relatives, focusAddress: (node) => around(node, show),
+  });
   const choice = (/** @type {string} */ way, /** @type {Content} */ text) =>
     html("a", { href: around(centre, way), id: `show-${way ?? "both"}`, "aria-current": way === show && "true" }, text);
-  const choices = site.nodes.filter((node) => node.shape !== "file" || node === centre).sort(byName).map((node) => [node.name, around(node, show)]);
+  const namesakes = Map.groupBy(site.nodes, (node) => node.name);
+  const choices = site.nodes.toSorted(byName).map((node) => [namesakes.get(node.name).length > 1 ? `${node.name} (${node.id})` : node.name, around(node, show)]);
+  const isCropped = centre || (!options.has("all") && !fitsLegibly(drawing));
   return [
     html("div", { class: "toolbar" }, html("h1", {}, "Lineage"),
-      chooser("Focus", [["The whole project", whole], ...choices], centre ? around(centre, show) : whole),
+      finder("Focus", [["The whole project", whole], ...choices], centre ? around(centre, show) : whole),
       centre && html("span", { class: "segments" },
         choice("up", ["Where does this come from?", html("small", {}, String(above.length))]),
         choice("down", ["What does this break?", html("small", {}, String(below.length))]),
         choice(undefined, "Both")),
-      centre && html("span", { class: "hint" }, `${drawing.boxes.length} of ${site.nodes.length} nodes. `, html("a", { href: whole }, "Show all"))),
+      isCropped && html("span", { class: "hint" }, centre && `${drawing.boxes.length} of ${site.nodes.length} nodes. `, html("a", { href: whole }, "Show all"))),
     canvas.element, legend(drawing),
   ];
 }

@@ -9,13 +9,13 @@ function facts(node) {
     html("div", {}, html("dt", {}, name), html("dd", {}, value, detail && html("small", {}, detail)));
   const moment = (/** @type {string} */ name, /** @type {string|undefined} */ stamp) => stamp && fact(name, ago(stamp), utc(stamp));
   const { lastRun, freshness, rows, tests } = node;
-  const lastFailed = lastRun?.status === "error";
+  const lastFailed = isFailure(lastRun?.status) || isSkip(lastRun?.status);
   return html("dl", { class: "facts" },
     node.relation && fact("Rows", rows?.toLocaleString("en") ?? (node.absent ? "not in the database" : "not known"),
-      node.ghosts && `with ${counted(node.ghosts, "ghost record")}`),
+      [node.ghosts && `with ${counted(node.ghosts, "ghost record")}`, node.edited && "before the edit"].filter(Boolean).join(", ")),
     moment(node.shape === "source" ? "Last landed" : "Newest load date", node.newest),
     moment("Last built", node.built ?? (lastFailed || node.absent ? undefined : lastRun?.at)),
-    lastFailed && fact("Last run", badge("error"), utc(lastRun.at)),
+    lastFailed && fact("Last run", badge(lastRun.status), utc(lastRun.at)),
     freshness && fact("Freshness", badge(freshness.status), [freshness.newest && `newest row ${utc(freshness.newest)}; `, `checked ${ago(freshness.at)}`]),
     tests.length > 0 && fact("Tests", testSummary(tests)),
     node.owner && fact("Owner", node.owner));
@@ -27,6 +27,8 @@ function relationships(node) {
   const lines = [
     line(node.shape === "link" ? "Joins" : "Belongs to", node.hangsFrom.map((holder) =>
       html("span", {}, nodeLink(byID.get(holder.node)), holder.column && html("span", { class: "muted" }, " by ", html("code", {}, holder.column))))),
+    line("Spans", (node.spans ?? []).map((id) => html("span", {}, nodeLink(byID.get(id)), html("span", { class: "muted" }, " of ",
+      holdersOf(byID.get(id)).map((hub) => hub.name).join(", "))))),
     ...["link", "satellite", "assistant"].map((shape) => line(groups[shape], node.attached.filter((other) => other.shape === shape).map(nodeLink))),
   ];
   return lines.some(Boolean) && html("dl", { class: "relationships" }, lines);
@@ -42,7 +44,9 @@ function heading(node) {
       node.tags?.map((tag) => html("span", { class: "tag" }, tag))),
     html("h1", {}, node.name),
     html("p", { class: "muted places" }, joined([node.relation, node.file].filter(Boolean).map((text) => html("code", {}, text)), " · ")),
-    node.description && html("p", { class: "description" }, node.description.trim()),
+    node.label && node.label !== node.description && html("p", { class: "description" }, node.label),
+    prose(node.description, "description"),
+    node.sourceDescription && html("div", { class: "of-source" }, html("small", {}, "Its source"), prose(node.sourceDescription, "description")),
     node.url && html("p", {}, /^https?:\/\//i.test(node.url) ? html("a", { href: node.url, rel: "noreferrer" }, node.url) : node.url),
     html("div", { class: "actions" },
       action(address("lineage", node, { show: "up" }), "Where does this come from?", reach(node, "parents").length),
@@ -53,7 +57,11 @@ function heading(node) {
 /** @param {Route} route @returns {Content} */
 function nodeView({ id, options }) {
   const node = byID.get(id);
-  const notices = [...(node.notices ?? []), node.lastRun?.status === "error" && node.lastRun.message, node.freshness?.message];
+  const { status, message } = node.lastRun ?? {};
+  const notices = [
+    isFailure(status) && message, isSkip(status) && `It is stale: the last run skipped it${message ? `, because ${message}` : ""}.`,
+    node.edited, ...(node.notices ?? []), node.freshness?.message,
+  ];
   return html("article", {},
     heading(node),
     notices.map((text) => text && html("p", { class: "notice" }, text)),

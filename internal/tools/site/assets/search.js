@@ -1,27 +1,52 @@
-// Finding nodes and columns by name, and by what is said of them.
+// Finding nodes, columns and tests by name, and by what is said of them.
 
-/** @typedef {{node: Item, column?: Column, name: string, text: string}} Entry */
+/**
+ * @typedef {object} Entry
+ * @property {string[]} names Its own first, and then any alias or label.
+ * @property {string} kind
+ * @property {string} address
+ * @property {string} text All that is searched, in lower case.
+ * @property {Shape} [shape]
+ * @property {string} [table] The node of a column or test, in lower case.
+ */
 
 /** @type {Entry[]|undefined} */
 let searchEntries;
 
+/** @returns {Entry[]} */
+function allEntries() {
+  const entry = (/** @type {Omit<Entry, "text">} */ known, /** @type {unknown[]} */ ...said) =>
+    ({ ...known, text: [...known.names, ...said].filter(Boolean).join(" ").toLowerCase() });
+  const aliasOf = (/** @type {Item} */ node) => node.relation?.split(".").at(-1).replace(/["`]/g, "");
+  return [
+    ...site.nodes.flatMap((node) => [
+      entry({ names: [node.name, aliasOf(node), node.label].filter(Boolean), kind: node.kind, shape: node.shape, address: address("node", node) },
+        node.kind, node.description, node.sourceDescription, node.tags, node.files),
+      ...node.columns.map((column) => entry({
+        names: [column.name], kind: `column of ${node.name}`, shape: node.shape, table: node.name.toLowerCase(), address: address("node", node, { column: column.name }),
+      }, !column.describedAt && column.description, column.tags, column.personal && "personal")),
+    ]),
+    ...site.tests.map((test) => entry({ names: [test.name], kind: "test", table: "", address: address("tests", undefined, { find: test.name }) }, test.description)),
+  ];
+}
+
 /** @param {string} query @returns {Entry[]} those that hold every word, the best first */
 function search(query) {
-  searchEntries ??= site.nodes.flatMap((node) => [
-    { node, name: node.name.toLowerCase(), text: [node.name, node.kind, node.description, node.tags, node.files].join(" ").toLowerCase() },
-    ...node.columns.map((column) => ({ node, column, name: column.name.toLowerCase(), text: [column.name, column.description].join(" ").toLowerCase() })),
-  ]);
+  searchEntries ??= allEntries();
   const phrase = query.toLowerCase().trim();
   const words = phrase.split(/\s+/);
-  const matches = (/** @type {Entry} */ { node, column, text }) => {
-    if (!column) return words.every((word) => text.includes(word));
-    const full = `${node.name.toLowerCase()}.${text}`;
-    return words.every((word) => full.includes(word)) && words.some((word) => text.includes(word.slice(word.lastIndexOf(".") + 1)));
+  const matches = (/** @type {Entry} */ { table, text }) => {
+    if (!table) return words.every((word) => text.includes(word));
+    return words.every((word) => `${table}.${text}`.includes(word)) && words.some((word) => text.includes(word.slice(word.lastIndexOf(".") + 1)));
   };
-  const rank = (/** @type {Entry} */ { name, column }) =>
-    (name === phrase ? 0 : words.every((word) => name.includes(word)) ? (name.startsWith(phrase) ? 2 : 3) : 8) + (column ? (name === phrase ? 4 : 3) : 0);
+  // An exact name comes first. Within each degree of likeness, nodes come before columns, and those before tests.
+  const rank = (/** @type {Entry} */ { names, table }) => Math.min(...names.map((spelt) => {
+    const name = spelt.toLowerCase();
+    if (name === phrase || `${table}.${name}` === phrase) return 0;
+    return words.every((word) => name.includes(word)) ? (name.startsWith(phrase) ? 10 : 11) : 20;
+  })) + (table === undefined ? 0 : table ? 2 : 4);
   return searchEntries.filter(matches).map((entry) => ({ entry, rank: rank(entry) }))
-    .sort((a, b) => a.rank - b.rank || a.entry.name.length - b.entry.name.length).map(({ entry }) => entry);
+    .sort((a, b) => a.rank - b.rank || a.entry.names[0].length - b.entry.names[0].length).map(({ entry }) => entry);
 }
 
 function setUpSearch() {
@@ -46,15 +71,15 @@ function setUpSearch() {
     input.value = "";
     document.querySelector("main").focus();
   };
-  const go = (/** @type {Entry} */ { node, column }) => {
-    location.hash = address("node", node, column && { column: column.name });
+  const go = (/** @type {Entry} */ entry) => {
+    location.hash = entry.address;
     leave();
   };
   const update = () => {
     const all = input.value.trim() ? search(input.value) : [];
     found = all.slice(0, shown);
     list.replaceChildren(...found.map((entry, i) => html("li", { role: "option", id: `found-${i}`, onclick: () => go(entry) },
-      icon(entry.node.shape), html("span", {}, (entry.column ?? entry.node).name), html("small", {}, entry.column ? `column of ${entry.node.name}` : entry.node.kind))));
+      entry.shape && icon(entry.shape), html("span", {}, entry.names[0]), html("small", {}, entry.kind))));
     if (all.length > shown || !all.length) list.append(html("li", { class: "muted" }, all.length ? `${all.length - shown} more; add a word to narrow them` : "Nothing matches"));
     setOpen(input.value.trim() !== "");
     activate(0);

@@ -33,6 +33,28 @@ function shortened(text, room) {
   return text;
 }
 
+/** @param {Box[]} boxes @returns {string[]} their names, shortened where they must be, so that no two that differ look the same */
+function labelsOf(boxes) {
+  const labels = boxes.map(({ node, width }) => shortened(node.name, width - 26));
+  for (let round = 0; round < 3; round++) {
+    for (const alike of Map.groupBy(labels.keys(), (i) => labels[i]).values()) {
+      const names = alike.map((i) => [...boxes[i].node.name]);
+      const differs = best(names, (name) => name.length).findIndex((letter, at) => names.some((name) => name[at] !== letter));
+      if (differs >= 0) alike.forEach((i, n) => (labels[i] = lettersAround(names[n], differs, boxes[i].width - 26)));
+    }
+  }
+  return labels;
+}
+
+/** @param {string[]} letters @param {number} at @param {number} room @returns {string} a name's start, and its letters around a place */
+function lettersAround(letters, at, room) {
+  const start = at > 12 ? `${letters.slice(0, 6).join("")}…${letters.slice(at - 4, at).join("")}` : letters.slice(0, at).join("");
+  let end = Math.min(letters.length, at + 40);
+  const label = () => `${start}${letters.slice(at, end).join("")}${end < letters.length ? "…" : ""}`;
+  while (end > at + 1 && textWidth(label()) > room) end--;
+  return label();
+}
+
 /** @param {Item} node @returns {string} the small line under its name */
 function captionOf(node) {
   const size = node.fileCount ?? node.rows;
@@ -46,19 +68,21 @@ const widthOf = (node) => Math.min(260, Math.max(textWidth(node.name), textWidth
 
 /**
  * @param {Box} box
- * @param {string|undefined} focusAddress where the node's button for focusing goes
- * @param {boolean} isCentre
+ * @param {string} name as much of it as fits
+ * @param {CanvasOptions} options
  * @returns {SVGElement}
  */
-function drawNode({ node, x, y, width, height }, focusAddress, isCentre) {
-  const trouble = troubleOf(node);
+function drawNode({ node, x, y, width, height }, name, options) {
+  const [focusAddress, isCentre] = [options.focusAddress(node), node === options.centre];
+  const hidden = node.attached.filter((other) => options.folded?.has(other));
+  const trouble = ["fail", "stale", "warn"].find((worst) => [node, ...hidden].some((at) => troubleOf(at) === worst));
   const label = `${node.name}, ${node.kind}${trouble ? `, last result: ${trouble}` : ""}`;
   return svg("g", { class: `node ${node.shape}${isCentre ? " centre" : ""}`, "data-id": node.id, transform: `translate(${x} ${y})` },
     svg("a", { href: address("node", node), "aria-label": label },
       svg("title", {}, label, node.description && `\n${node.description.slice(0, 300)}`),
       outline(node.shape, width, height),
-      svg("text", { class: "name", x: width / 2, y: height / 2 - 1.5 }, shortened(node.name, width - 26)),
-      svg("text", { class: "caption", x: width / 2, y: height / 2 + 12 }, captionOf(node)),
+      svg("text", { class: "name", x: width / 2, y: height / 2 - 1.5 }, name),
+      svg("text", { class: "caption", x: width / 2, y: height / 2 + 12 }, hidden.length ? `${node.kind} · ${hidden.length} folded` : captionOf(node)),
       trouble && svg("g", { class: `trouble ${trouble}` }, svg("circle", { cx: 8, cy: 2, r: 8 }), svg("text", { x: 8, y: 6 }, "!"))),
     focusAddress && !isCentre && svg("a", { class: "focus", href: focusAddress, tabindex: -1, "aria-label": `Focus on ${node.name}` },
       svg("title", {}, `Focus on ${node.name}`),

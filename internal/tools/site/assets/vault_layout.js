@@ -1,11 +1,11 @@
 // Placing a vault. Each hub or link is a stack with its satellites below it, and dagre places the stacks.
 
 /**
- * @typedef {{head: Item, below: Item[], height: number, column: number, x: number, y: number}} Stack
+ * @typedef {{head: Item, below: Item[], height: number, column: number, x: number, y: number, turnsRight?: boolean}} Stack
  * @typedef {{stacks: Stack[], width: number, height: number}} Block
  */
 
-const stackSizes = { head: 44, member: 36, gap: 6, indent: 22, betweenColumns: 52, betweenStacks: 30, betweenBlocks: 56 };
+const stackSizes = { head: 44, member: 36, gap: 6, indent: 22, betweenColumns: 52, betweenStacks: 30, betweenBlocks: 56, turn: 50 };
 
 /** @param {Item[]} nodes @param {number} aspect the width of the room over its height @returns {Drawing} */
 function layOutVault(nodes, aspect) {
@@ -32,7 +32,19 @@ function layOutVault(nodes, aspect) {
     blocks.push(best(tries, (block) => scaleOf(block, aspect) / (1 + crossings(block, neighbours) / connected.length * 3)));
   }
   const whole = shelved(blocks, aspect);
-  return { ...drawStacks(whole.stacks, width), width: whole.width, height: whole.height };
+  const margin = reachOfTurns(whole.stacks);
+  const placed = whole.stacks.map((stack) => ({ ...stack, x: stack.x + margin }));
+  return { ...drawStacks(placed, width), width: whole.width + 2 * margin, height: whole.height };
+}
+
+/** @param {Stack[]} stacks @returns {number} how far the lines within one column reach out of it */
+function reachOfTurns(stacks) {
+  const columnOf = new Map(stacks.map((stack) => [stack.head, stack.x]));
+  const reaches = stacks.flatMap(({ head, below, x }) => [
+    ...holdersOf(head).filter((holder) => columnOf.get(holder) === x).map(() => stackSizes.turn + 13 * head.hangsFrom.length),
+    ...below.flatMap((node) => node.spans ?? []).filter((id) => columnOf.get(byID.get(id)) === x).map(() => stackSizes.turn),
+  ]);
+  return 0.75 * Math.max(0, ...reaches); // a curve stops short of its control points
 }
 
 /** @param {{width: number, height: number}} size @param {number} aspect @returns {number} how large it can be shown */
@@ -93,7 +105,7 @@ function folded(stacks, width, aspect) {
       const shift = block.height + stackSizes.betweenBlocks - Math.min(...members.map((stack) => stack.y));
       for (const stack of members) {
         const place = stack.column % perBand;
-        block.stacks.push({ ...stack, x: step * (band % 2 ? perBand - 1 - place : place), y: stack.y + shift });
+        block.stacks.push({ ...stack, x: step * (band % 2 ? perBand - 1 - place : place), y: stack.y + shift, turnsRight: band % 2 === 0 });
         block.height = Math.max(block.height, stack.y + shift + stack.height);
       }
     }
@@ -136,6 +148,10 @@ function drawStacks(stacks, width) {
       const top = y + headHeight + 4 + gap + i * (member + gap);
       boxes.push({ node, x: x + indent, y: top, width: width - indent, height: member });
       lines.push({ from: head, to: node, path: `M${x + 12} ${y + headHeight / 2}V${top + member / 2 - 5}q0 5 5 5h${indent}` });
+      for (const link of (node.spans ?? []).map((id) => byHead.get(byID.get(id))).filter(Boolean)) {
+        const own = { x, y: top + (member - headHeight) / 2, turnsRight: true };
+        lines.push({ from: link.head, to: node, path: between(own, { ...link, turnsRight: true }, width, 0) });
+      }
     });
     for (const holder of holdersOf(head).filter((other) => byHead.has(other))) {
       const roles = head.hangsFrom.filter((reference) => reference.node === holder.id);
@@ -157,7 +173,7 @@ function between(a, b, width, bend) {
     const middle = (left.x + width + right.x) / 2;
     return `M${left.x + width} ${y1}C${middle} ${y1 + bend} ${middle} ${y2 + bend} ${right.x} ${y2}`;
   }
-  // They meet across a fold, which is at the right after an even band.
-  const [x, out] = a.x > width ? [a.x + width, 50 + bend] : [a.x, -50 - bend];
+  // They meet across a fold.
+  const [x, out] = left.turnsRight ? [a.x + width, stackSizes.turn + bend] : [a.x, -stackSizes.turn - bend];
   return `M${x} ${y1}C${x + out} ${y1} ${x + out} ${y2} ${x} ${y2}`;
 }
