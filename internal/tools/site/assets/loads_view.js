@@ -4,7 +4,7 @@
 const numberCell = (count) => html("td", { class: "number" }, count?.toLocaleString("en"));
 
 /** @param {Step} step @returns {HTMLElement} */
-const secondsCell = (step) => html("td", { class: "number" }, step.seconds?.toFixed(2));
+const secondsCell = (step) => html("td", { class: "number" }, step.at && (step.seconds ?? 0).toFixed(2));
 
 /** @param {string|undefined} stamp @returns {HTMLElement} */
 const timeCell = (stamp) => html("td", { class: "when" }, stamp && utc(stamp));
