@@ -23,8 +23,8 @@ func TestTheJournalDoesNotGrowWithTheRows(t *testing.T) {
 		}
 		return bytes
 	}
-	if few, many := size(1200), size(36000); many > few*11/10 {
-		t.Errorf("the journal takes %d bytes for 1,200 rows, and %d for 36,000", few, many)
+	if few, many := size(12000), size(72000); many > few*11/10 {
+		t.Errorf("the journal takes %d bytes for 12,000 rows, and %d for 72,000", few, many)
 	}
 }
 

@@ -65,7 +65,7 @@ func (b *builder) trace(n *project.Node, sql string) sqltrace.Relation {
 	return traced
 }
 
-// relationNamed finds the node that a query means. One that it names without ref or source must not be made from it.
+// relationNamed finds the node that a query means. Without ref or source, only a source or a seed is sure not to be made from it.
 func (b *builder) relationNamed(n *project.Node, schema, name string) *project.Node {
 	candidates := lists.Filter(b.byRelation[strings.ToLower(name)], func(other *project.Node) bool {
 		return strings.EqualFold(other.ReadFrom().Schema, cmp.Or(schema, b.project.Target.Schema))
@@ -75,8 +75,9 @@ func (b *builder) relationNamed(n *project.Node, schema, name string) *project.N
 			return other
 		}
 	}
-	if len(candidates) == 1 && len(candidates[0].Parents) == 0 {
-		return candidates[0]
+	isRoot := func(other *project.Node) bool { return other.Kind == graph.Source || other.Kind == graph.Seed }
+	if i := slices.IndexFunc(candidates, isRoot); i >= 0 {
+		return candidates[i]
 	}
 	return nil
 }

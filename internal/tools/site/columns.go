@@ -22,7 +22,7 @@ func (b *builder) addColumns(n *project.Node, out *node) {
 	}
 	for _, c := range t.Columns {
 		shown := column{
-			Name: c.Name, Type: c.Type, Role: c.Role, Tags: c.Tags, Hash: c.Hash, Personal: b.personal[c],
+			Name: b.Manifest.AsWritten(c.Name), Type: c.Type, Role: c.Role, Tags: c.Tags, Hash: c.Hash, Personal: b.personal[c],
 			Description: b.prose(cmp.Or(c.DescribedAt, c).Node, c.Description),
 			From:        lists.Map(c.From, b.referenceTo), Doubts: lists.Map(c.Doubts, b.hide),
 			Steps: lists.Map(c.Steps, func(step string) string { return b.Manifest.AsRendered(n, step) }),
@@ -35,7 +35,7 @@ func (b *builder) addColumns(n *project.Node, out *node) {
 }
 
 func (b *builder) referenceTo(c *lineage.Column) reference {
-	return reference{b.nodes[c.Node].ID, c.Name}
+	return reference{b.nodes[c.Node].ID, b.Manifest.AsWritten(c.Name)}
 }
 
 // traceColumns works out the lineage, and which columns hold personal data.

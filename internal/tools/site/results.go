@@ -84,7 +84,7 @@ func (b *builder) edits(n *project.Node, out *node) string {
 	}
 	const edited = "It has been edited since it was built. The columns and the SQL below are the new ones; the rows are the old ones."
 	if lacking := names.Without(t.Names(), sqltype.Names(stored.Columns)); len(lacking) > 0 && t.Unlisted == nil {
-		return edited + " The database lacks " + names.List(lacking) + "."
+		return edited + " The database lacks " + b.Manifest.AsWritten(names.List(lacking)) + "."
 	}
 	for r := b.result(n, b.Last.Runs); r != nil; r = r.Earlier {
 		isBuiltSince := out.Built.Sub(r.At) > sameRun
