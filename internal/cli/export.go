@@ -43,7 +43,8 @@ func (a *app) exportOptions() (export.Options, error) {
 	case !slices.Contains(exportKinds, options.Kind):
 		return options, diag.Errorf(diag.Pos{}, "--as cannot be %q", options.Kind).WithHint(diag.DidYouMean(options.Kind, exportKinds))
 	case options.Verbatim && options.Kind != export.CSV:
-		return options, diag.Errorf(diag.Pos{}, "--verbatim is for CSV; Parquet always keeps text as it is").WithHint("add --as csv, or remove it")
+		return options, diag.Errorf(diag.Pos{}, "--verbatim is for CSV; Parquet always keeps text as it is").
+			WithHint("add --as csv, or remove it")
 	}
 	return options, nil
 }

@@ -64,7 +64,7 @@ func (a *app) lineage(ctx context.Context, name string, down bool) error {
 	}
 	hops := start.Walk(down)
 	if down {
-		warnOfUnsure(w, traced, lists.Map(hops, func(hop lineage.Hop) *lineage.Column { return hop.Column }))
+		a.warnOfUnsure(w, traced, lists.Map(hops, func(hop lineage.Hop) *lineage.Column { return hop.Column }))
 	}
 	w.Problems.Print(a.stderr, a.files)
 	if a.settings.format == output.Table {
@@ -114,7 +114,7 @@ func findColumn(w *workspace.Workspace, traced *lineage.Graph, name string) (*li
 }
 
 // warnOfUnsure names the nodes in which the trail of some columns may go on unseen.
-func warnOfUnsure(w *workspace.Workspace, traced *lineage.Graph, columns []*lineage.Column) {
+func (a *app) warnOfUnsure(w *workspace.Workspace, traced *lineage.Graph, columns []*lineage.Column) {
 	done := map[*project.Node]bool{}
 	warned := map[*lineage.Table]bool{}
 	for _, c := range columns {
@@ -124,7 +124,8 @@ func warnOfUnsure(w *workspace.Workspace, traced *lineage.Graph, columns []*line
 		done[c.Node] = true
 		for _, t := range lists.Filter(traced.Unsure(c.Node), func(t *lineage.Table) bool { return !warned[t] }) {
 			warned[t] = true
-			w.Problems.Warnf(t.Node.Pos, "%s reads %s, but not all of its columns could be traced", t.Node.Name, c.Node.Name).WithHint(t.Doubt())
+			w.Problems.Warnf(t.Node.Pos, "%s reads %s, but not all of its columns could be traced", t.Node.Name, c.Node.Name).
+				WithHint(a.manifest.Masker()(t.Doubt()))
 		}
 	}
 }
@@ -189,11 +190,12 @@ func (a *app) notePersonalColumns(ctx context.Context, w *workspace.Workspace, h
 		own := lists.Filter(t.Columns, func(c *lineage.Column) bool { return personal[c] })
 		reached = append(reached, own...)
 		if len(own) > 0 && len(n.Parents) > 0 && n.Config.Materialized != workspace.Stage && !slices.Contains(entities, n) {
-			fmt.Fprintf(a.notes, "%s  %s: %s\n", heading, n.Name, names.List(lists.Map(own, func(c *lineage.Column) string { return c.Name })))
+			columns := lists.Map(own, func(c *lineage.Column) string { return c.Name })
+			fmt.Fprintf(a.notes, "%s  %s: %s\n", heading, n.Name, names.List(columns))
 			heading = ""
 		}
 	}
-	warnOfUnsure(w, traced, reached)
+	a.warnOfUnsure(w, traced, reached)
 	for _, unsure := range w.Problems {
 		fmt.Fprintln(a.notes, unsure.Message+".")
 	}

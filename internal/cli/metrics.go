@@ -85,7 +85,8 @@ func (a *app) metricsRequest(w *workspace.Workspace, flags *pflag.FlagSet) (r me
 		case len(r.Metrics)+len(r.GroupBy) > 0:
 			return r, diag.Errorf(diag.Pos{}, "a saved query has its own metrics and groups").WithHint("remove --metrics and --group-by")
 		case saved == nil:
-			return r, diag.Errorf(diag.Pos{}, "there is no saved query %q", name).WithHint(diag.DidYouMean(name, semantic.Names(w.Semantic.Queries)))
+			return r, diag.Errorf(diag.Pos{}, "there is no saved query %q", name).
+				WithHint(diag.DidYouMean(name, semantic.Names(w.Semantic.Queries)))
 		default:
 			if r, err = metrics.Saved(saved); err != nil {
 				return r, err

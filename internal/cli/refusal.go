@@ -44,6 +44,6 @@ func refusedResults(name string, nodes []*project.Node, causes diag.List, hide f
 		return results
 	}
 	whole := new(project.Node)
-	whole.Name, whole.Kind = name, "project"
+	whole.Name, whole.Kind = name, artifacts.WholeProject
 	return slices.Insert(results, 0, failure(whole, causes))
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dvkit/dvkit/internal/models/materialize"
 	"github.com/dvkit/dvkit/internal/models/project"
-	"github.com/dvkit/dvkit/internal/sql/dialect"
 	"github.com/dvkit/dvkit/internal/sql/sqlgen"
 	"github.com/dvkit/dvkit/internal/warehouse/engine"
 	"github.com/dvkit/dvkit/internal/warehouse/ledger"
@@ -26,7 +25,7 @@ type passes map[string]string
 // provable is a built-in test on tables that this run has loaded.
 type provable struct {
 	test  sqlgen.Test
-	table dialect.Relation
+	table *sqlgen.Table
 	grown []*sqlgen.Growth
 	// before and after are the test's values in passes, for the tables as the run found them and as they are now.
 	before, after string
@@ -38,7 +37,7 @@ func (r *runner) provableTest(n *project.Node, query string) *provable {
 	if !isBuiltIn || r.isEarlyPhase {
 		return nil
 	}
-	p, before, after := &provable{test: test, table: r.generator.Locate(test.Parents[0])}, query, query
+	p, before, after := &provable{test: test}, query, query
 	for i, table := range test.Parents {
 		outcome, isLoaded := r.loads.Outcome(table)
 		if !isLoaded || i == 0 && outcome.Rows < engine.LargeTable {
@@ -46,6 +45,7 @@ func (r *runner) provableTest(n *project.Node, query string) *provable {
 		}
 		before, after, p.grown = before+"\n"+outcome.Before, after+"\n"+outcome.After, append(p.grown, outcome.Growth)
 	}
+	p.table, _ = r.generator.Table(test.Parents[0]) // it has been loaded
 	p.before, p.after = shortDigest(before), shortDigest(after)
 	return p
 }
@@ -58,7 +58,7 @@ func shortDigest(text string) string {
 // stillHolds reports whether a test held before the run, and the new rows cannot have changed that.
 func (r *runner) stillHolds(ctx context.Context, p *provable) (holds bool, err error) {
 	var passed passes
-	if _, err := r.warehouse.Ledger.Get(testedKind, p.table, &passed); err != nil {
+	if _, err := r.warehouse.Ledger.Get(testedKind, p.table.Relation, &passed); err != nil {
 		return false, err
 	}
 	if passed[p.test.Name] != p.before || slices.Contains(p.grown, nil) {
@@ -85,7 +85,7 @@ func (r *runner) noteVerdict(p *provable, holds bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.verdicts == nil {
-		r.verdicts = map[dialect.Relation]passes{}
+		r.verdicts = map[*sqlgen.Table]passes{}
 	}
 	if r.verdicts[p.table] == nil {
 		r.verdicts[p.table] = passes{}
@@ -95,14 +95,18 @@ func (r *runner) noteVerdict(p *provable, holds bool) {
 	}
 }
 
-// recordVerdicts writes them in one go. If that is lost, the tests only read everything once more.
+// recordVerdicts writes them in one go, and readies the tables for the next proofs.
+// If that is lost, the tests only read everything once more.
 func (r *runner) recordVerdicts(ctx context.Context) error {
 	if len(r.verdicts) == 0 || ctx.Err() != nil {
 		return nil //nolint:nilerr // the nodes' results report the stop
 	}
-	return r.warehouse.Ledger.Record(ctx, r.db, ledger.Event{Name: "test"}, func(_ *engine.Session, c *ledger.Changes) error {
+	return r.warehouse.Ledger.Record(ctx, r.db, ledger.Event{Name: "test"}, func(s *engine.Session, c *ledger.Changes) error {
 		for table, passed := range r.verdicts {
-			c.Put(testedKind, table, passed)
+			c.Put(testedKind, table.Relation, passed)
+			if err := s.Index(ctx, table.Relation, table.LoadDateKey()); err != nil {
+				return err
+			}
 		}
 		return nil
 	})

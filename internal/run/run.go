@@ -101,7 +101,7 @@ type runner struct {
 	// compiled is the SQL that nodes have rendered, under KeepSQL.
 	compiled map[*project.Node]string
 	// verdicts are those of the built-in tests on large tables.
-	verdicts map[dialect.Relation]passes
+	verdicts map[*sqlgen.Table]passes
 }
 
 // Run makes a plan and carries it out. It returns a result for each in the order of options.Nodes.

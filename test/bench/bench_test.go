@@ -29,7 +29,8 @@ func TestEveryMeasureRuns(t *testing.T) {
 	}
 	for _, row := range []string{"First load", "One late row", "`verify`", "Seals",
 		"First load within 4GB, tenfold", "Delivery 3, an `ldts` for each row",
-		"`build` of a daily file after 2 days", "4 columns, 100 rows a day", "`build` with `append_only`", "`unload` of a delivery", "`erase` of 125 keys",
+		"`build` of a daily file after 2 days", "4 columns, 100 rows a day", "`build` with `append_only`",
+		"`unload` of a delivery", "`erase` of 125 keys",
 		"Landing, types inferred", "`query` as table", "`generate`, tenfold", "`build` of the wide vault", "The demo's `build`"} {
 		if !strings.Contains(out.String(), "\n| "+row+" | ") {
 			t.Errorf("no row %s in:\n%s", row, &out)

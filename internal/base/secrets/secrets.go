@@ -137,10 +137,8 @@ func MayBeRead(string) bool { return true }
 // and not if it is a small number.
 func (v Values) Replace(text string) string {
 	text = v.replaceDistinctive(text)
-	for _, value := range v.ordinary {
-		if !smallNumber.MatchString(value) {
-			text = maskWords(text, value, func(int, int) bool { return true })
-		}
+	for _, value := range v.ButSmallNumbers().ordinary {
+		text = maskWords(text, value, func(int, int) bool { return true })
 	}
 	return text
 }

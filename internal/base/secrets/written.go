@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 	"unicode"
@@ -51,6 +52,13 @@ func (v Values) InRendered(text string, templates func() string) string {
 		})
 	}
 	return text
+}
+
+// ButSmallNumbers leaves out the values that any generated SQL may hold.
+func (v Values) ButSmallNumbers() Values {
+	v.ordinary = maps.Clone(v.ordinary)
+	maps.DeleteFunc(v.ordinary, func(_, value string) bool { return smallNumber.MatchString(value) })
+	return v
 }
 
 // maskWords masks the chosen places at which a value, in any of its spellings, is a whole word.

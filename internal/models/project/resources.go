@@ -128,7 +128,8 @@ func elementFacts(written *yamlfile.Node) *yamlfile.Node {
 			}
 		}
 		if spec := element.Get("non_additive_dimension"); !spec.IsNull() {
-			element = overlay(element, mapOf("non_additive_dimension", overlay(mapOf("window_choice", "min", "window_groupings", []string{}), spec)))
+			defaults := mapOf("window_choice", "min", "window_groupings", []string{})
+			element = overlay(element, mapOf("non_additive_dimension", overlay(defaults, spec)))
 		}
 		if expr := element.Get("expr"); expr.IsScalar() { // it may be a number
 			element = overlay(element, mapOf("expr", expr.Text))

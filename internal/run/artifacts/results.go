@@ -90,6 +90,9 @@ type Arguments struct {
 	ProfilesDir string `json:"profiles_dir,omitempty"`
 }
 
+// WholeProject is the kind of the result that says why a run did not start.
+const WholeProject graph.Kind = "project"
+
 // WithoutNodes stands in for the manifest of a project that has errors. It serves only to write run_results.json.
 func WithoutNodes(p *project.Project, invocation Invocation) *Manifest {
 	return &Manifest{project: p, invocation: invocation, mask: secrets.InEnvironment(secrets.MayBeRead)}
@@ -131,7 +134,7 @@ func (m *Manifest) WriteRunResults(dir string, results []run.Result, args Argume
 		if n := m.nodes[r.Node]; n != nil {
 			result.RelationName, ended.Checksum = n.RelationName, n.Checksum.Checksum
 			last[n.UniqueID] = ended
-		} else {
+		} else if r.Node.Kind == WholeProject {
 			start = ended
 		}
 		result.Response.RowsAffected = r.RowsAdded

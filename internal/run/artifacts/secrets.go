@@ -21,7 +21,11 @@ func (m *Manifest) AsRendered(n *project.Node, text string) string {
 	if n == nil {
 		return m.mask.InRendered(text, m.templates)
 	}
-	return m.mask.InRendered(text, func() string { return strings.Join(m.texts(withInlined(n)), "\n") })
+	mask := m.mask
+	if n.InVault || n.RawSQL == "" {
+		mask = mask.ButSmallNumbers()
+	}
+	return mask.InRendered(text, func() string { return strings.Join(m.texts(withInlined(n)), "\n") })
 }
 
 // withInlined lists a node, and the ephemeral models whose SQL becomes part of its own.

@@ -31,7 +31,8 @@ func (b *tableBuilder) dimension(spec *vault.Dimension) error {
 	if err != nil {
 		return err
 	}
-	in := dimensionInput{Hub: hub.sql(), Key: hub.key.Keys[0], LDTS: hub.ldts(), History: spec.Type == 2, MarksFirst: spec.StartsAtBeginning()}
+	in := dimensionInput{Hub: hub.sql(), Key: hub.key.Keys[0], LDTS: hub.ldts()}
+	in.History, in.MarksFirst = spec.Type == 2, spec.StartsAtBeginning()
 	key := Value{"hub." + in.Key, hub.Columns[0].Type}
 	in.NoGhost = g.isNoGhostKey(Value{in.Key, key.Type})
 	const from, next = "periods." + helperPrefix + "from", "periods." + helperPrefix + "next"

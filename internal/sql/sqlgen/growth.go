@@ -61,11 +61,13 @@ func (t *Table) recentKeys(growth *Growth) string {
 		" union all select " + keys + " from " + growth.Known + " where not coalesce(" + isNew + ", false))"
 }
 
-// IndexKeys lists, as SQL, the further columns by which a large table's rows are looked up:
-// its load date, and the driving keys of its effectivity satellites.
+// LoadDateKey lists, as SQL, the column by which a table's new rows are found, if it has one.
+func (t *Table) LoadDateKey() []string { return t.g.idents(t.With(LDTS)) }
+
+// IndexKeys lists, as SQL, the further columns by which loads look up a large table's rows.
 func (t *Table) IndexKeys() (keys [][]string) {
-	if t.IsDated() && (t.Kind.IsRaw() || len(t.Watches) > 0) {
-		keys = append(keys, []string{t.ldts()})
+	if t.Kind == vault.KindEffSatellite || len(t.Watches) > 0 {
+		keys = append(keys, t.LoadDateKey())
 	}
 	if len(t.With(ForeignKey)) == 0 {
 		return keys

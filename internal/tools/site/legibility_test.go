@@ -25,8 +25,10 @@ stages: [{name: stg_%[1]d, source_model: rows, ldts: day, rsrc: "!x",
   hashed_columns: {hk_%[1]d: [id], hk_%[2]d: [parent], hk_l%[1]d: [id, parent]}}]
 hubs: [{name: h_%[1]d, hashkey: hk_%[1]d, source_models: [stg_%[1]d]}]
 satellites:
-  - {name: customer_billing_details_a%[1]d_from_the_main_accounting_system_s, parent_hashkey: hk_%[1]d, source_model: stg_%[1]d, src_payload: [a]}
-  - {name: customer_billing_details_b%[1]d_from_the_main_accounting_system_s, parent_hashkey: hk_%[1]d, source_model: stg_%[1]d, src_payload: [b]}
+  - {name: customer_billing_details_a%[1]d_from_the_main_accounting_system_s,
+     parent_hashkey: hk_%[1]d, source_model: stg_%[1]d, src_payload: [a]}
+  - {name: customer_billing_details_b%[1]d_from_the_main_accounting_system_s,
+     parent_hashkey: hk_%[1]d, source_model: stg_%[1]d, src_payload: [b]}
 `, i, i+1)
 		if i+1 < hubs {
 			part += fmt.Sprintf("links: [{name: l_%[1]d, link_hashkey: hk_l%[1]d, foreign_hashkeys: [hk_%[1]d, hk_%[2]d]}]", i, i+1)
@@ -45,7 +47,8 @@ func TestLegibleInEachBrowser(t *testing.T) {
 	starters := map[string]func(t *testing.T, profile, url string) []string{
 		"chromium": func(t *testing.T, profile, url string) []string {
 			return []string{
-				findBrowser(t), "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--disable-component-update",
+				findBrowser(t), "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+				"--disable-component-update",
 				"--remote-debugging-port=0", "--window-size=1500,900", "--user-data-dir=" + profile, url,
 			}
 		},
@@ -67,7 +70,9 @@ user_pref("network.proxy.ssl", "127.0.0.1"); user_pref("network.proxy.ssl_port",
 		t.Run(name, func(t *testing.T) {
 			reports := make(chan string, 1)
 			mux := http.NewServeMux()
-			mux.HandleFunc("GET 127.0.0.1/{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "testdata/frame.html") })
+			mux.HandleFunc("GET 127.0.0.1/{$}", func(w http.ResponseWriter, r *http.Request) {
+				http.ServeFile(w, r, "testdata/frame.html")
+			})
 			mux.HandleFunc("GET 127.0.0.1/page", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) })
 			mux.HandleFunc("POST 127.0.0.1/report", func(_ http.ResponseWriter, r *http.Request) {
 				report, _ := io.ReadAll(r.Body) // what is cut short fails the comparison

@@ -234,7 +234,8 @@ func TestWhatPeopleWroteStays(t *testing.T) {
 		"m sql": "select 1 as one, 'open sesame now' as tale, (***) n, '***' w " + join, "other sql": "select 1 as one",
 		"m says": `<p>First pass: remove <strong>1</strong> &lt;b&gt;twin&lt;/b&gt; at http://host:80/a@b</p>`,
 	})
-	if manifest := p.Read("target/manifest.json"); !strings.Contains(manifest, join) || !strings.Contains(manifest, "First pass: remove **1**") {
+	manifest := p.Read("target/manifest.json")
+	if !strings.Contains(manifest, join) || !strings.Contains(manifest, "First pass: remove **1**") {
 		t.Errorf("the manifest has changed the text: %s", manifest)
 	}
 }
@@ -269,7 +270,8 @@ func TestAFailedBuildShows(t *testing.T) {
 	p.Build()
 	facts, _ = generate(t, p)
 	want(t, facts, map[string]string{
-		"unique_names_loud_name": "pass outdated=false", "letters ended": "ok", "data/customers_2.csv": "unloaded", "events": "unload: a twin;",
+		"unique_names_loud_name": "pass outdated=false", "letters ended": "ok",
+		"data/customers_2.csv": "unloaded", "events": "unload: a twin;",
 	})
 
 	p.Run(2, "build", "--rebuild-vault", "nothing")

@@ -66,21 +66,25 @@ func (s *Session) ReplaceView(ctx context.Context, view dialect.Relation, query 
 }
 
 // Tune readies a table that has just got rows for the queries that follow. Each key is some columns, as SQL,
-// by which its rows are looked up. An empty one is passed over.
+// by which its rows are looked up.
 func (s *Session) Tune(ctx context.Context, table dialect.Relation, keys ...[]string) error {
-	t, ok := s.driver.(tuner)
-	if !ok {
-		return nil
-	}
 	for _, key := range keys {
-		if len(key) == 0 {
-			continue
-		}
-		if err := t.index(ctx, s, table, key); err != nil {
+		if err := s.Index(ctx, table, key); err != nil {
 			return err
 		}
 	}
-	return t.analyze(ctx, s, table)
+	if t, ok := s.driver.(tuner); ok {
+		return t.analyze(ctx, s, table)
+	}
+	return nil
+}
+
+// Index lets an engine that has indexes look rows up by a key, unless that is empty.
+func (s *Session) Index(ctx context.Context, table dialect.Relation, key []string) error {
+	if t, ok := s.driver.(tuner); ok && len(key) > 0 {
+		return t.index(ctx, s, table, key)
+	}
+	return nil
 }
 
 // LargeTable is the number of rows from which it pays to avoid reading all of a table. Simulations lower it.
