@@ -20,7 +20,7 @@ import (
 // A large model fills most of the heap for the whole run, which waits for the engine. Go would let that heap double.
 const (
 	manyNodes = 5000
-	thriftyGC = 15
+	thriftyGC = 40
 )
 
 // executingCommand makes a command that runs those of the selected nodes that it wants.
