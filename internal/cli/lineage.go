@@ -15,6 +15,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/models/project"
+	"github.com/dvkit/dvkit/internal/run/artifacts"
 	"github.com/dvkit/dvkit/internal/tools/lineage"
 	"github.com/dvkit/dvkit/internal/warehouse/output"
 	"github.com/dvkit/dvkit/internal/workspace"
@@ -175,7 +176,7 @@ func (a *app) notePersonalColumns(ctx context.Context, w *workspace.Workspace, h
 		e := w.Model.Entity(n.Name)
 		return hub != nil && workspace.IsEntity(n) && vault.IsPersonal(e) && (e == vault.Entity(hub) || len(w.Model.RoutesTo(hub, e)) > 0)
 	})
-	w.Problems = nil
+	w.Problems, a.manifest = nil, artifacts.NewManifest(w, a.invocation) // it masks what is printed
 	traced, err := traceColumns(ctx, w)
 	if err != nil {
 		return err

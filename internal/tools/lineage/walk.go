@@ -1,7 +1,6 @@
 package lineage
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/dvkit/dvkit/internal/base/lists"
@@ -40,11 +39,12 @@ func (c *Column) Walk(down bool) (hops []Hop) {
 
 // Unsure lists the tables that read a node, and may take its columns without the graph showing it.
 func (g *Graph) Unsure(n *project.Node) (unsure []*Table) {
-	for _, t := range g.inOrder() {
-		if t.Doubt() != "" && slices.Contains(t.Node.Parents, n) {
+	for _, t := range g.tables {
+		if slices.Contains(t.Node.Parents, n) && t.Doubt() != "" {
 			unsure = append(unsure, t)
 		}
 	}
+	slices.SortFunc(unsure, func(a, b *Table) int { return a.Node.Index - b.Node.Index })
 	return unsure
 }
 
@@ -59,10 +59,6 @@ func (t *Table) Doubt() string {
 		return firstLine(t.Unlisted)
 	}
 	return ""
-}
-
-func (g *Graph) inOrder() []*Table {
-	return slices.SortedFunc(maps.Values(g.tables), func(a, b *Table) int { return a.Node.Index - b.Node.Index })
 }
 
 // Personal finds the columns that may show the personal data of some entities: all that are made, without a hash,
