@@ -226,7 +226,8 @@ func TestWhatPeopleWroteStays(t *testing.T) {
 	t.Setenv("SHOP_PASSWORD", "sesame")
 	p := testproject.New(t)
 	const join = "from (select 1 as session_token) s, (select 1 as id) o where s.session_token = o.id"
-	p.Write("models/m.sql", "select 1 as one, 'open sesame now' as tale, ({{ var('max_token') }}) n, '{{ env_var('SHOP_PASSWORD') }}' w "+join)
+	p.Write("models/m.sql",
+		"select 1 as one, 'open sesame now' as tale, ({{ var('max_token') }}) n, '{{ env_var('SHOP_PASSWORD') }}' w "+join)
 	p.Write("models/other.sql", "select {{ 2 - 1 }} as one")
 	p.Write("models/m.yml", "models: [{name: m, description: 'First pass: remove **1** <b>twin</b> at http://host:80/a@b'}]")
 	facts, _ := generate(t, p, "--vars", "{max_token: 1}")
