@@ -45,7 +45,6 @@ func (r *Run) needOf(ctx context.Context, name string, state *tableState, b *bat
 	read := state.entry.Inputs[b.key()]
 	n := &need{Reading: read.Compare(b.survey)}
 	n.Next.SQL = digest(state.definition, b.query)
-	n.Next.Landings = b.landings(n.Next)
 	n.Next.Source = journal.SourceOf(r.model, b.stage.Name)
 	n.afresh = r.readsAfresh(ctx, name, b)
 	n.changed = n.Marked(func(c journal.Change) bool { return n.afresh || c != journal.Unchanged && c != journal.Withheld })
@@ -54,6 +53,7 @@ func (r *Run) needOf(ctx context.Context, name string, state *tableState, b *bat
 	if first < 0 {
 		return n
 	}
+	n.Next.Landings = b.landings(n.Next) // only now, so that a run with nothing to read adds nothing to the journal
 	reach, keys := r.gen.ReachOf(name)
 	if read.Accepted != nil && (reach == sqlgen.AllRows || n.Slices[first].First <= read.Accepted.LDTS) {
 		n.unaccepted = read.Unaccepted(b.stage)

@@ -20,7 +20,7 @@ import (
 func digestOf(entry journal.Table) string {
 	read := maps.Clone(entry.Inputs)
 	for stage, input := range read {
-		input.Landings = "" // a build renews it without reading a row
+		input.Landings = "" // it only saves a scan
 		read[stage] = input
 	}
 	inputs, _ := json.Marshal(read) // the journal stores both as JSON
