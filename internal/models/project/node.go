@@ -3,12 +3,10 @@ package project
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/dvkit/dvkit/internal/base/diag"
 	"github.com/dvkit/dvkit/internal/base/graph"
-	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/dvkit/dvkit/internal/base/yamlfile"
 	"github.com/dvkit/dvkit/internal/ingest/landing"
 	"github.com/dvkit/dvkit/internal/models/dbt"
@@ -131,18 +129,6 @@ type Column struct {
 	_           struct{}       `ignore:"granularity policy_tags"`
 	testLists
 	Meta *yamlfile.Node `yaml:"meta" as:"any" doc:"The team's own notes."`
-}
-
-// AllTags adds the tags under config to the column's own.
-func (c Column) AllTags() []string {
-	return append(slices.Clone(c.Tags), textsOf(c.Config.Get("tags"))...)
-}
-
-func textsOf(n *yamlfile.Node) []string {
-	if n.IsScalar() {
-		return []string{n.Text}
-	}
-	return lists.Map(itemsOf(n), func(item *yamlfile.Node) string { return item.Text })
 }
 
 // SourceDescription gives a source table the description of its source.

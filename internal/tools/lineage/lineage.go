@@ -115,7 +115,7 @@ func (t *Table) add(name, sqlType string) *Column {
 	c := &Column{Node: t.Node, Name: name, Type: sqlType}
 	if i := slices.IndexFunc(t.Node.Columns, func(own project.Column) bool { return strings.EqualFold(own.Name, name) }); i >= 0 {
 		described := t.Node.Columns[i]
-		c.Description, c.Tags, c.Type = described.Description, described.AllTags(), cmp.Or(sqlType, described.DataType)
+		c.Description, c.Tags, c.Type = described.Description, described.Tags, cmp.Or(sqlType, described.DataType)
 	}
 	t.Columns = append(t.Columns, c)
 	return c
