@@ -29,7 +29,7 @@ func (r *Run) applyDerived(ctx context.Context, t *sqlgen.Table, changes []Chang
 		return result, err
 	}
 	if l.input.Stale != nil && changes == nil {
-		if l.input.Known, err = r.lookUp(ctx, t, state, t.Load(l.input)); err != nil {
+		if l.input.Known, err = r.lookUp(ctx, t, state, l.input); err != nil {
 			return result, err
 		}
 	}

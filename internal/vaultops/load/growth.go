@@ -47,8 +47,12 @@ func (r *Run) noteOutcome(t *sqlgen.Table, state *tableState, rows int64, growth
 
 // lookUp searches a large table once, for all the statements of a load and its tests. It returns a value for Input.Known.
 // An engine without transactions takes longer for the further statements than they save.
-func (r *Run) lookUp(ctx context.Context, t *sqlgen.Table, state *tableState, load sqlgen.Load) (string, error) {
-	if load.Known == nil || state.rows < engine.LargeTable || !r.DB.Dialect.Transactions {
+func (r *Run) lookUp(ctx context.Context, t *sqlgen.Table, state *tableState, input sqlgen.Input) (string, error) {
+	if state.rows < engine.LargeTable || !r.DB.Dialect.Transactions {
+		return "", nil
+	}
+	load := t.Load(input)
+	if load.Known == nil {
 		return "", nil
 	}
 	scratch := r.DB.Scratch(r.Schema, "_dvkit_stage_"+digest(t.Name, "known")[:16])
@@ -73,7 +77,7 @@ func (l *rawLoad) isRoutine() bool {
 func (l *rawLoad) narrow(ctx context.Context) (err error) {
 	l.input.Grown = l.growthOf
 	if l.readsAny() && l.isRoutine() && l.table.LookupKey() != nil && 2*l.rowsRead() <= l.state.rows {
-		l.input.Known, err = l.lookUp(ctx, l.table, l.state, l.table.Load(l.input))
+		l.input.Known, err = l.lookUp(ctx, l.table, l.state, l.input)
 	}
 	return err
 }
