@@ -217,7 +217,7 @@ func (m *Manifest) object(n *yamlfile.Node) map[string]any {
 	}
 	for _, pair := range n.Pairs {
 		object[pair.Key.Text] = m.value(pair.Value)
-		if pair.Value.IsScalar() && pair.Value.Kind == yamlfile.String && secrets.IsSecretName(pair.Key.Text) {
+		if pair.Value.IsScalar() && pair.Value.Kind != yamlfile.Bool && secrets.IsSecretName(pair.Key.Text) {
 			object[pair.Key.Text] = secrets.Mask
 		}
 	}

@@ -229,7 +229,8 @@ func TestWhatPeopleWroteStays(t *testing.T) {
 	p.Write("models/m.sql",
 		"select 1 as one, 'open sesame now' as tale, ({{ var('max_token') }}) n, '{{ env_var('SHOP_PASSWORD') }}' w "+join)
 	p.Write("models/other.sql", "select {{ 2 - 1 }} as one")
-	p.Write("models/m.yml", "models: [{name: m, description: 'First pass: remove **1** <b>twin</b> at http://host:80/a@b'}]")
+	p.Write("models/m.yml", "models: [{name: m, description: 'First pass: remove **1** <b>twin</b> at http://host:80/a@b',\n"+
+		"meta: {db_password: 8675309, has_password: true}}]")
 	facts, _ := generate(t, p, "--vars", "{max_token: 1}")
 	want(t, facts, map[string]string{
 		"m sql": "select 1 as one, 'open sesame now' as tale, (***) n, '***' w " + join, "other sql": "select 1 as one",
@@ -238,6 +239,9 @@ func TestWhatPeopleWroteStays(t *testing.T) {
 	manifest := p.Read("target/manifest.json")
 	if !strings.Contains(manifest, join) || !strings.Contains(manifest, "First pass: remove **1**") {
 		t.Errorf("the manifest has changed the text: %s", manifest)
+	}
+	if meta := `{"db_password":"***","has_password":true}`; !strings.Contains(manifest, meta) {
+		t.Errorf("the manifest lacks the meta %s: %s", meta, manifest)
 	}
 }
 
