@@ -140,7 +140,7 @@ type namedSQL struct {
 	Values, Mentions []string
 }
 
-// keepNamedKeys keeps the keys of a hub or link that other tables still name, with the first load date at which they do.
+// keepNamedKeys keeps the keys of a hub or link that other tables still name, as the first row that does so has them.
 // A delivery that has left has then brought them too.
 func (r *rewrite) keepNamedKeys(ctx context.Context) error {
 	unread := slices.Concat(r.gone(), r.cleaned())
@@ -159,17 +159,27 @@ func (r *rewrite) keepNamedKeys(ctx context.Context) error {
 		return nil
 	}
 	in.Values = lists.Map(r.stored, func(c sqltype.Column) string {
-		if name := r.d.Ident(c.Name); name != r.sql.LDTS {
+		_, isSource := sqltype.Find(r.table.With(sqlgen.RSRC), c.Name)
+		switch name := r.d.Ident(c.Name); {
+		case name == r.sql.LDTS:
+			return r.d.Cast("named._dv_at", c.Type)
+		case isSource:
+			return "coalesce(" + r.d.Cast("named._dv_source", c.Type) + ", stored." + name + ")"
+		default:
 			return "stored." + name
 		}
-		return r.d.Cast("named._dv_at", c.Type)
 	})
 	return r.exec(ctx, render("still_named", in))
 }
 
-// mentions writes queries for a column's values, with their load dates, in the rows that the table will have from some deliveries.
+// mentions writes queries for a column's values, with their load dates and record sources,
+// in the rows that the table will have from some deliveries.
 func (r *rewrite) mentions(column string, deliveries []sqlgen.Range) []string {
-	rows := "select " + column + " as _dv_key, " + r.sql.LDTS + " as _dv_at from "
+	source := "null"
+	if sources := r.table.With(sqlgen.RSRC); len(sources) > 0 {
+		source = r.d.Ident(sources[0].Name)
+	}
+	rows := "select " + column + " as _dv_key, " + r.sql.LDTS + " as _dv_at, " + r.d.Cast(source, sqltype.Varchar) + " as _dv_source from "
 	where := " as stored where " + r.table.InRanges(r.reaches(deliveries))
 	if r.loader() == vault.ByEffectivity {
 		where += " and " + r.table.IsActive("")
