@@ -96,7 +96,8 @@ func (b *tableBuilder) history(spec *vault.History) {
 		load.Known = lookingUp("history_known", input)
 		load.Warnings = []Check{b.unknownRows(f, in, "are stored in "+b.Name+" under the unknown key")}
 		if len(in.Doubtful) > 0 && b.storesGroups() {
-			load.Warnings = append(load.Warnings, b.skippedRemnants(spec, b.from(in, f.stage), in.Doubtful))
+			// What is in force before a remnant may come with this same load.
+			load.Aftermath = &Aftermath{Check: b.skippedRemnants(spec, b.from(in, f.stage), in.Doubtful)}
 		}
 		conflict := conflict
 		withRivals := input

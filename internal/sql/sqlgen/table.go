@@ -115,7 +115,7 @@ type Load struct {
 	Refusal *Check
 	// Rivals is set for a write-once table.
 	Rivals *Rivals
-	// Aftermath may be set for an effectivity satellite.
+	// Aftermath may be set for a satellite.
 	Aftermath *Aftermath
 }
 
