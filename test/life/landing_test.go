@@ -16,8 +16,10 @@ type parcel struct {
 	arrival  int
 	loadedAt moment
 	day      int
+	// replaces is what was landed under the name before.
+	replaces *parcel
 	// isBack says that the file was landed before.
-	hasFlaw, hasReject, isBack bool
+	hasFlaw, hasReject, isBack, isUnloaded bool
 }
 
 // landing is the model of what a source has brought to the warehouse.
@@ -161,6 +163,10 @@ func (l *life) land(s *source, p *piece, arrived *parcel) {
 		l.fail("the landed table does not hold the rows of %s once: %v", arrived.path, s.landed)
 	}
 	old := s.known[p.name]
+	for old != nil && old.text != arrived.text && old.isUnloaded {
+		old = old.replaces
+	}
+	arrived.replaces = old
 	isBack := old != nil && old.text == arrived.text
 	if isBack && at != old.loadedAt {
 		l.fail("%s has come back, but its _loaded_at was %s and is now %s", arrived.path, old.loadedAt, at)

@@ -223,6 +223,9 @@ func (l *life) checkFirst(t *table, v version, a addition) {
 			}
 		}
 	}
+	if len(firsts) == 0 {
+		firsts = t.readAgain(v.key)
+	}
 	if len(firsts) > 0 && !a.lags {
 		firsts = []fact{slices.MinFunc(firsts, func(a, b fact) int { return int(a.at - b.at) })}
 	}

@@ -87,6 +87,9 @@ func (l *life) unload() bool {
 	for _, gone := range u.pieces {
 		gone.isUnloaded = true
 	}
+	for _, gone := range u.parcels {
+		gone.isUnloaded = true
+	}
 	s.present = without(s.present, u.parcels)
 	for _, t := range l.tables {
 		t.given[s], t.lastRead[s] = without(t.given[s], u.parcels), without(t.lastRead[s], u.parcels)
@@ -150,7 +153,7 @@ func (l *life) undoUnload() bool {
 		p.isUnloaded = false
 	}
 	for _, p := range u.parcels {
-		p.arrival = l.runs
+		p.arrival, p.isUnloaded = l.runs, false
 	}
 	s.present = slices.Concat(s.present, u.parcels)
 	for _, t := range l.tables {
