@@ -27,6 +27,8 @@ type converter struct {
 	// inferred says that nobody declared the type. stated is the kind that the file itself gives the column, if any.
 	inferred bool
 	stated   sqltype.Kind
+	// takesPlain says that addPlain may be tried.
+	takesPlain bool
 	// isCompactDate says that a date was written as 20240325.
 	isCompactDate bool
 	// reading is how the column is spelt, once a value has shown it. Later values must agree.
@@ -51,6 +53,9 @@ func (c *converter) add(v *engine.Vector, line int, value cell) error {
 			c.warnIfMangled(line, value)
 		}
 		v.AddText(value.text)
+		return nil
+	}
+	if c.takesPlain && value.origin == bare && c.addPlain(v, value.text) {
 		return nil
 	}
 	if t.Kind != sqltype.Binary {

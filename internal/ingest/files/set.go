@@ -130,7 +130,7 @@ func (s *Set) Rows(ctx context.Context, columns []sqltype.Column) engine.Rows {
 }
 
 // batchBytes ends a batch of long rows early.
-const batchBytes = 4 << 20
+const batchBytes = 1 << 20
 
 // Read hands the rows of some of the set's files to put, in order, while another goroutine parses
 // the next. A batch holds rows of one file, and is reused once put has returned.
@@ -143,7 +143,7 @@ func (s *Set) Read(ctx context.Context, files []*File, columns []sqltype.Column,
 		batch *engine.Batch
 	}
 	// The parser runs ahead while the engine pauses to write what it has gathered.
-	ahead := min(max(512/max(len(columns), 1), 2), 16)
+	ahead := min(max(768/max(len(columns), 1), 2), 64)
 	full := make(chan parcel, ahead)
 	free := make(chan *engine.Batch, ahead)
 	for range ahead {
@@ -192,6 +192,7 @@ func (s *Set) readFile(ctx context.Context, f *File, columns []sqltype.Column, b
 	for i, c := range columns {
 		converters[i], places[key(c.Name)] = converter{ctx: ctx, set: s, file: f, Column: c, asText: engine.AsText(c.Type), cell: -1}, i
 		converters[i].inferred = names.Has(s.Inferred, c.Name)
+		converters[i].takesPlain = takesPlain(c.Type) && !s.Seed
 	}
 	size, numbered, isGrid := 0, false, false
 	var last totals

@@ -8,7 +8,6 @@ import (
 	"math"
 	"net/netip"
 	"regexp"
-	"slices"
 	"sync"
 
 	"github.com/dvkit/dvkit/internal/base/sqltype"
@@ -99,18 +98,21 @@ func (s *Set) survey(ctx context.Context, f *File) (*survey, error) {
 }
 
 func (s *Set) observe(p *profile, line int, c cell, n *number) {
+	if p.notNumber && p.notMoment && p.notBoolean && p.strays.areTheRule() {
+		return
+	}
 	if c.origin == bare && bytes.Equal(c.text, p.lastMoment) {
 		p.strays.add(line, c.text, false)
 		return
 	}
-	if p.notMoment && p.notBoolean && c.origin == bare && !s.Seed && isSmallCount(c.text) {
-		p.whole = max(p.whole, len(c.text))
+	if p.notMoment && p.notBoolean && c.origin == bare && !s.Seed && p.observePlain(c.text) {
 		p.strays.add(line, c.text, false)
 		return
 	}
 	p.hasValues = true
 	p.notBoolean = p.notBoolean || !isBoolean(c)
-	isNumber := s.observeNumber(p, line, c, n)
+	hasOnlyMoments := p.notNumber && !p.notMoment
+	isNumber := !hasOnlyMoments && s.observeNumber(p, line, c, n)
 	p.notNumber = p.notNumber || !isNumber
 	if isNumber && p.notMoment {
 		p.strays.add(line, c.text, false)
@@ -133,11 +135,6 @@ func (s *Set) observe(p *profile, line int, c cell, n *number) {
 	} else if m.ambiguous() && p.orderDoubt.line == 0 {
 		p.orderDoubt = doubt{line: line, value: string(c.text)}
 	}
-}
-
-// isSmallCount finds the most common values, which need no parser: up to nine digits with no zero in front.
-func isSmallCount(text []byte) bool {
-	return len(text) <= 9 && text[0] != '0' && !slices.ContainsFunc(text, func(b byte) bool { return !isDigit(b) })
 }
 
 // observeNumber reports whether the value is a number, and not a code that looks like one.

@@ -36,6 +36,9 @@ func (s *strays) add(line int, text []byte, isStray bool) {
 // few reports whether there are strays, and at most one in ten values is one.
 func (s *strays) few() bool { return s.count > 0 && s.count*9 <= s.others }
 
+// areTheRule reports whether the column is plainly meant as text, so that its further values need no look.
+func (s *strays) areTheRule() bool { return s.count > 10_000 && s.count > s.others }
+
 // warnOfStrays warns when a few cells, such as n/a or a row of units, make a column text permanently.
 func (s *Set) warnOfStrays(f *File, column string, found strays) {
 	s.warnf(f, found.line, "column %q is read as text because of %s, although %d of its %d values are numbers or dates",
