@@ -34,7 +34,8 @@ where pg_class.oid = to_regclass(`+s.Dialect.Text(name)+`)`)
 		return err
 	}
 	const sampled = "set local default_statistics_target = 10; "
-	statement := "analyze " + name
+	// Autovacuum may be at work on the table. To wait for it would take a second, and then cancel it.
+	statement := "analyze (skip_locked) " + name
 	for _, row := range found.Rows {
 		if scratch, _ := row[0].(bool); scratch {
 			statement = sampled + statement
