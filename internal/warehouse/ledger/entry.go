@@ -41,13 +41,17 @@ func (e *entry) fold() error {
 	if e.unapplied == nil {
 		return nil
 	}
-	changes := make([]change, len(e.unapplied))
+	type numberedPatch struct {
+		Number int    `json:"n"`
+		Patch  object `json:"patch"`
+	}
+	changes := make([]numberedPatch, len(e.unapplied))
 	for i, text := range e.unapplied {
-		if err := json.Unmarshal([]byte(text), &changes[i]); err != nil {
+		if err := decode([]byte(text), &changes[i]); err != nil {
 			return err
 		}
 	}
-	slices.SortFunc(changes, func(a, b change) int { return a.Number - b.Number })
+	slices.SortFunc(changes, func(a, b numberedPatch) int { return a.Number - b.Number })
 	value, err := parse(e.value)
 	if err != nil {
 		return err
@@ -56,11 +60,10 @@ func (e *entry) fold() error {
 		if c.Number != i+1 {
 			return fmt.Errorf("change %d is followed by change %d", i, c.Number)
 		}
-		patch, err := parse(c.Patch)
-		if err != nil {
-			return err
+		if c.Patch == nil {
+			return fmt.Errorf("change %d has no patch", c.Number)
 		}
-		value.apply(patch)
+		value.apply(c.Patch)
 	}
 	e.value, err = json.Marshal(value)
 	e.number, e.unapplied = len(changes), nil

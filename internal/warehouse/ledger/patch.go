@@ -16,15 +16,26 @@ func parse(text json.RawMessage) (object, error) {
 	if len(text) == 0 {
 		return parsed, nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&parsed); err != nil {
+	if err := decode(text, &parsed); err != nil {
 		return nil, err
 	}
 	if parsed == nil {
 		return nil, errors.New("it holds null")
 	}
 	return parsed, nil
+}
+
+// decode is json.Unmarshal for a value that holds an object.
+func decode(text []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
+		return errors.New("text follows its end")
+	}
+	return nil
 }
 
 // apply merges a patch into o.
