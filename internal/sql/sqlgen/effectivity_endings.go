@@ -23,6 +23,8 @@ type endingsInput struct {
 	NewRows string
 	// Horizon is past all rows that order_by has moved from _dv_latest. It is empty where no row moves.
 	Horizon string
+	// Earliest, if set, is the first of the deliveries' load dates. As a constant, it lets an index find the rows.
+	Earliest string
 	// IsTooMany is a condition on _dv_ended and _dv_active, and ActiveBefore the latter as a whole number.
 	IsTooMany, ActiveBefore string
 	HalfOfFewest            int
@@ -50,6 +52,9 @@ func (b *tableBuilder) watchEndings(load Load, input effectivityInput, in Input,
 		})
 	} else if len(in.News) > 0 {
 		endings.Where = f.stage.InRanges(in.News)
+		if b.HasStageLDTS() {
+			endings.Earliest = g.MomentAs(g.Moment(in.News[0].First), b.With(LDTS)[0].Type)
+		}
 		endings.IsTooMany = fmt.Sprintf("%s and %sactive >= %d", exceeds(limit.Limit{Percent: 50}), helperPrefix, fewestWatched)
 		load.Aftermath = &Aftermath{FewestRows: fewestWatched/2 + 1, Check: Check{
 			Possible: render("endings_possible", endings),
