@@ -97,6 +97,20 @@ func TestLateRowCorrectsSnapshots(t *testing.T) {
 	wantAdded(t, p.Build(), 0, 0)
 }
 
+func TestLateRowLeavesOtherKeysAlone(t *testing.T) {
+	// At a loaded load date, the two rows of the berth that came then are made again too.
+	for late, bridgeRows := range map[int]int{2: 2, 1: 5} {
+		t.Run(fmt.Sprint("day ", late), func(t *testing.T) {
+			p := fleet(t)
+			insert(p, "boats", []any{"skua", "east", "green", day(late)})
+			wantAdded(t, p.Build(), 3, bridgeRows)
+			wantBoat(p, "tern", "red|north", "red|north", "blue|south")
+			wantBoat(p, "skua", []string{"green|east", line("(unknown)", nil)}[late-1], "green|east", "green|east")
+			p.Verify(0)
+		})
+	}
+}
+
 func TestLateRowLoadedByAnotherRunCorrectsSnapshots(t *testing.T) {
 	p := fleet(t)
 	insert(p, "boats", []any{"tern", "east", "green", day(2)})

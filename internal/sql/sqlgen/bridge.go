@@ -17,19 +17,21 @@ type bridgeInput struct {
 	Steps           []stepInput
 	// Hub is nil unless it must hold the key at which a path starts.
 	Hub *startInput
+	// Touched, if set, has the only keys whose paths may differ in the stored snapshots, from the moment Since on.
+	Touched             []touchedKeys
+	Since, StoredMoment string
 }
+
+type pathsInput struct {
+	bridgeInput
+	Moments string
+}
+
+// From gives the input of bridge_paths, for some snapshots.
+func (in bridgeInput) From(snapshots string) pathsInput { return pathsInput{in, snapshots} }
 
 // startInput is a bridge's hub. Entry is the first link's column for its key.
 type startInput struct{ Table, Key, LDTS, Entry string }
-
-// unsettledInput finds the old snapshots that a link's or the hub's rows from Since on may have changed.
-type unsettledInput struct {
-	Bridge, Moment, Since string
-	// Dating is the table that says since when a link holds: its effectivity satellite, or itself.
-	Dating, DatingKey, Dated, IsDelivered string
-	Link, LinkKey, Known                  string
-	Hub                                   *startInput
-}
 
 // stepInput is one link of a bridge's path.
 type stepInput struct {
@@ -72,39 +74,18 @@ func (b *tableBuilder) bridge(spec *vault.Bridge) error {
 				path.Steps[i].Table = step.link.backdated(input)
 			}
 		}
-		load := b.inserting(render("bridge", path), slices.Concat(b.outdated(in.Snapshots, input), b.unsettled(path, input))...)
+		outdated := b.outdated(in.Snapshots, input)
+		if path.Touched = b.touched(path, hub, input.Stale); path.Touched != nil {
+			path.Since, path.StoredMoment = b.g.Moment(*input.Stale.Since), b.momentOf(in.Snapshots, in.Snapshots.SDTS)
+			outdated = []string{render("delete_inactive", in.Snapshots), render("bridge_delete_touched", path)}
+		}
+		load := b.inserting(render("bridge", path), slices.Concat(outdated, b.unsettled(path, input))...)
 		if input.Stale != nil {
-			load.Gaps = render("bridge_first_gap", in.Snapshots)
+			load.Gaps = render("bridge_first_gap", path)
 		}
 		return load
 	}
 	return nil
-}
-
-// unsettled writes the statements for the rows that count from before their own load date: those of the hub,
-// and those of a link that has an effectivity satellite.
-func (b *tableBuilder) unsettled(path bridgeInput, in Input) (statements []string) {
-	if in.Stale == nil || in.Stale.Since == nil {
-		return nil
-	}
-	for i, step := range path.Steps {
-		dated := step.dating.MomentOf("dating.")
-		search := unsettledInput{
-			Bridge: b.sql(), Moment: b.momentOf(path.Snapshots, path.Snapshots.SDTS), Since: b.g.Moment(*in.Stale.Since),
-			Dating: step.Table, DatingKey: step.dating.key.Keys[0], Dated: dated, IsDelivered: b.g.IsDelivered(dated),
-			Link: step.Table, LinkKey: step.link.key.Keys[0], Known: step.link.MomentOf("link."),
-		}
-		if i == 0 {
-			search.Hub = path.Hub
-		}
-		if step.Effectivity != nil {
-			search.Dating = step.dating.sql()
-		}
-		if step.Effectivity != nil || search.Hub != nil {
-			statements = append(statements, render("bridge_delete_unsettled", search))
-		}
-	}
-	return statements
 }
 
 // step joins a link to the path so far.

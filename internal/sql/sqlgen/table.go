@@ -80,6 +80,16 @@ type Stale struct {
 	Since *time.Time
 	// Tables are those that have changed.
 	Tables []*Table
+	// Gained has the load dates of the new rows, for each table that has certainly lost none.
+	Gained map[*Table][]Range
+	// Backdated are the links whose Input.Earlier has grown.
+	Backdated []*Table
+}
+
+// HasOnlyGained reports whether a table still has all the rows that it had.
+func (s *Stale) HasOnlyGained(t *Table) bool {
+	_, has := s.Gained[t]
+	return has
 }
 
 // From notes that a table has changed from a moment on.

@@ -75,6 +75,8 @@ type Input struct {
 	Accepted *Mark `json:"accepted,omitempty"`
 	// Backdatings is how many items of a link's Earlier a bridge has taken into account.
 	Backdatings int `json:"backdatings,omitempty"`
+	// State names the state in which a load had left a watched table when that was last read.
+	State string `json:"state,omitempty"`
 }
 
 // ReadIntoDamage returns the input of a table that has compared its rows with damaged ones, and so may have left some out.

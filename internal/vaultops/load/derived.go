@@ -1,7 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +61,8 @@ func (r *Run) applyDerived(ctx context.Context, t *sqlgen.Table, changes []Chang
 // findStale compares the watched tables with what the last load saw of them.
 func (l *derivedLoad) findStale(ctx context.Context) error {
 	state := l.state
-	stale, trusted := new(sqlgen.Stale), state.recorded && state.rows == state.entry.Rows
+	stale := &sqlgen.Stale{Gained: map[*sqlgen.Table][]sqlgen.Range{}}
+	trusted := state.recorded && state.rows == state.entry.Rows
 	l.input = sqlgen.Input{From: func(*sqlgen.Stage) sqlgen.Rows { return sqlgen.Rows{} }, Earlier: map[string]sqlgen.Range{}}
 	for _, watched := range l.table.Watches {
 		key := strings.ToLower(watched.Name)
@@ -72,6 +75,11 @@ func (l *derivedLoad) findStale(ctx context.Context) error {
 		if first := reading.FirstChange; first != nil {
 			stale.From(watched, first.Time())
 		}
+		outcome, _ := l.Outcome(watched.Name)
+		if ranges, isSure := gains(earlier, reading, outcome); isSure {
+			stale.Gained[watched] = ranges
+		}
+		reading.Next.State = cmp.Or(outcome.After, earlier.State)
 		entry, _, err := journal.Read(l.Ledger, watched.Relation)
 		if err != nil {
 			return err
@@ -81,6 +89,7 @@ func (l *derivedLoad) findStale(ctx context.Context) error {
 		}
 		if len(entry.Earlier) > earlier.Backdatings {
 			stale.From(watched, entry.Earlier[earlier.Backdatings:].Range().First)
+			stale.Backdated = append(stale.Backdated, watched)
 		}
 		reading.Next.Backdatings = len(entry.Earlier)
 		trusted = trusted && len(entry.Earlier) >= earlier.Backdatings
@@ -92,6 +101,25 @@ func (l *derivedLoad) findStale(ctx context.Context) error {
 		l.input.Stale = stale
 	}
 	return nil
+}
+
+// gains gives the load dates at which a watched table has changed, and reports whether it has only gained rows.
+// That is certain if the load dates are new, or if this run has made all the changes.
+func gains(earlier journal.Input, reading journal.Reading, outcome Outcome) (ranges []sqlgen.Range, isSure bool) {
+	isOwn := outcome.Growth != nil && outcome.Before == earlier.State
+	var unchanged int64
+	for i, slice := range reading.Slices {
+		holds := func(r sqlgen.Range) bool {
+			return !slice.First.Time().Before(r.First) && !slice.Last.Time().After(r.Last)
+		}
+		if reading.Changes[i] == journal.Unchanged {
+			unchanged += slice.Rows
+		} else {
+			isOwn = isOwn && slices.ContainsFunc(outcome.Growth.Ranges, holds)
+		}
+	}
+	ranges = reading.Ranges(reading.Marked(func(c journal.Change) bool { return c != journal.Unchanged }))
+	return fewRanges(ranges), isOwn && ranges != nil || unchanged == earlier.Deliveries.Total().Rows
 }
 
 // write runs the loader, and returns the number of rows that it adds. It leaves out an insert that has nothing to fill.

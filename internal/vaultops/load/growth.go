@@ -82,8 +82,14 @@ func (l *rawLoad) narrow(ctx context.Context) (err error) {
 	return err
 }
 
-// mostRanges keeps a filter short.
-const mostRanges = 16
+// fewRanges keeps a filter short, by joining many ranges into one.
+func fewRanges(ranges []sqlgen.Range) []sqlgen.Range {
+	const most = 16
+	if len(ranges) <= most {
+		return ranges
+	}
+	return []sqlgen.Range{{First: ranges[0].First, Last: ranges[len(ranges)-1].Last}}
+}
 
 func (l *rawLoad) noteGrowth(context.Context) error {
 	if len(l.unsound) > 0 {
@@ -92,12 +98,8 @@ func (l *rawLoad) noteGrowth(context.Context) error {
 	var growth *sqlgen.Growth
 	if l.isRoutine() && l.table.IsDated() {
 		added := l.next.Seal.Days.Minus(l.state.entry.Seal.Days)
-		ranges := journal.RangesOf(added)
-		if len(ranges) > mostRanges {
-			ranges = []sqlgen.Range{{First: ranges[0].First, Last: ranges[len(ranges)-1].Last}}
-		}
 		if added[journal.Undated].Rows == 0 {
-			growth = &sqlgen.Growth{Ranges: ranges, Known: l.input.Known}
+			growth = &sqlgen.Growth{Ranges: fewRanges(journal.RangesOf(added)), Known: l.input.Known}
 		}
 	}
 	return l.noteOutcome(l.table, l.state, l.next.Seal.Days.Rows(), growth)
