@@ -22,15 +22,38 @@ func storesFailures(n *project.Node) bool {
 	return n.Kind == graph.Test && n.Config.StoreFailures != nil && *n.Config.StoreFailures
 }
 
-// test counts a test's failing rows. As in dbt, the engine judges fail_calc, warn_if and error_if.
+const countOfRows = "count(*)"
+
 func (r *runner) test(ctx context.Context, n *project.Node) (Result, error) {
-	failing, err := r.failingRows(ctx, n)
+	query, err := r.project.SQL(n, r.reading, r.within(ctx, r.db.Session))
+	if err != nil {
+		return Result{}, err
+	}
+	r.noteSQL(n, query)
+	if query == "" {
+		return Result{}, errors.New("the test holds no SELECT")
+	}
+	p := r.provableTest(n, query)
+	if p == nil {
+		return r.judge(ctx, n, query)
+	}
+	if query, err = r.narrowed(ctx, p, query); err != nil {
+		return Result{}, err
+	}
+	result, err := r.judge(ctx, n, query)
+	r.noteVerdict(p, err == nil && *result.Failures == 0)
+	return result, err
+}
+
+// judge counts a test's failing rows. As in dbt, the engine judges fail_calc, warn_if and error_if.
+func (r *runner) judge(ctx context.Context, n *project.Node, query string) (Result, error) {
+	failing, err := r.failingRows(ctx, n, query)
 	if err != nil {
 		return Result{}, err
 	}
 	verdict, err := r.db.Query(ctx,
 		fmt.Sprintf("select failures, failures %s, failures %s from (select coalesce(%s, 0) as failures from %s) as counted",
-			n.Config.WarnIf, n.Config.ErrorIf, cmp.Or(n.Config.FailCalc, "count(*)"), failing))
+			n.Config.WarnIf, n.Config.ErrorIf, cmp.Or(n.Config.FailCalc, countOfRows), failing))
 	if err != nil {
 		return Result{}, err
 	}
@@ -65,18 +88,7 @@ func (r *runner) test(ctx context.Context, n *project.Node) (Result, error) {
 }
 
 // failingRows gives a test's rows for a FROM clause, and first stores them if it asks for that.
-func (r *runner) failingRows(ctx context.Context, n *project.Node) (string, error) {
-	query, err := r.project.SQL(n, r.reading, r.within(ctx, r.db.Session))
-	if err != nil {
-		return "", err
-	}
-	r.noteSQL(n, query)
-	if query == "" {
-		return "", errors.New("the test holds no SELECT")
-	}
-	if query, err = r.narrowedTest(ctx, n, query); err != nil {
-		return "", err
-	}
+func (r *runner) failingRows(ctx context.Context, n *project.Node, query string) (_ string, err error) {
 	if n.Config.Limit != nil {
 		query = fmt.Sprintf("select * from %s limit %d", materialize.Subquery(query, "all_rows"), *n.Config.Limit)
 	}

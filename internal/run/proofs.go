@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -31,10 +32,11 @@ type provable struct {
 	before, after string
 }
 
-// provableTest returns nil for any other test, and for one on a small table.
+// provableTest returns nil for any other test, for one on a small table, and for one whose count may not be that of its rows.
 func (r *runner) provableTest(n *project.Node, query string) *provable {
 	test, isBuiltIn := r.project.BuiltInTest(n)
-	if !isBuiltIn || r.isEarlyPhase {
+	countsRows := n.Config.Limit == nil && cmp.Or(n.Config.FailCalc, countOfRows) == countOfRows
+	if !isBuiltIn || r.isEarlyPhase || !countsRows || n.Config.StoreFailuresAs == "view" {
 		return nil
 	}
 	p, before, after := &provable{test: test}, query, query
@@ -112,19 +114,9 @@ func (r *runner) recordVerdicts(ctx context.Context) error {
 	})
 }
 
-// narrowedTest gives a query with the same rows as a test's own, which reads nothing if there are certainly none.
-func (r *runner) narrowedTest(ctx context.Context, n *project.Node, query string) (string, error) {
-	p := r.provableTest(n, query)
-	if p == nil || n.Config.StoreFailuresAs == "view" {
-		return query, nil
-	}
+// narrowed gives a query with the same rows as a test's own, which reads nothing if there are certainly none.
+func (r *runner) narrowed(ctx context.Context, p *provable, query string) (string, error) {
 	holds, err := r.stillHolds(ctx, p)
-	if err == nil && !holds {
-		var found int64
-		found, err = r.db.Count(ctx, "select count(*) from "+materialize.Subquery(query, "failing_rows"))
-		holds = found == 0
-	}
-	r.noteVerdict(p, holds && err == nil)
 	if holds {
 		query = "select * from " + materialize.Subquery(query, "no_rows") + " limit 0"
 	}

@@ -170,11 +170,13 @@ func (t *Table) orphans(columns []string, parent *Table, children, parents strin
 		keys, same = append(keys, key), append(same,
 			parent.key.same(parent.key.Keys[i], "parent."+parent.key.Keys[i], g.Convert(key, parent.Columns[i].Type)))
 	}
-	query := "select child.*\nfrom " + children + " as child\nwhere not exists (select 1 from " + parents +
-		" as parent where " + strings.Join(same, " and ") + ")"
+	query, isParent := "select child.*\nfrom "+children+" as child\n", strings.Join(same, " and ")
 	if t.Kind.HasNaturalKey() {
-		return query + "\n    and " + g.isNoGhost("child."+t.ldts()) + " and not " + allNull(qualified("child", t.key.Keys))
+		return query + "where not exists (select 1 from " + parents + " as parent where " + isParent + ")" +
+			"\n    and " + g.isNoGhost("child."+t.ldts()) + " and not " + allNull(qualified("child", t.key.Keys))
 	}
+	// DuckDB takes twice as long for NOT EXISTS. A join will do here, since NULL is no parent's key.
+	query += "left join " + parents + " as parent on " + isParent + "\nwhere parent." + parent.key.Keys[0] + " is null"
 	if keys[0].Type == g.hashType() {
 		query += "\n    and " + g.isNoGhostKey(keys[0])
 	}
