@@ -20,7 +20,7 @@ import (
 // A large model fills most of the heap for the whole run, which waits for the engine. Go would let that heap double.
 const (
 	manyNodes = 5000
-	thriftyGC = 40
+	thriftyGC = 25
 )
 
 // executingCommand makes a command that runs those of the selected nodes that it wants.
@@ -74,6 +74,9 @@ func (a *app) execute(ctx context.Context, command string, wants func(*project.N
 	if err != nil {
 		return a.reportRefusal(w, nil, lists.Filter(w.Problems, isError), err)
 	}
+	if len(w.Nodes) > manyNodes && os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(thriftyGC))
+	}
 	nodes = lists.Filter(nodes, wants)
 	if len(nodes) == 0 && a.settings.rules.fails(diag.NothingToDo) {
 		idle := diag.Errorf(diag.Pos{}, "there is nothing to do, and that warning is an error in this call").WithHint("check the selection")
@@ -110,9 +113,7 @@ func (a *app) execute(ctx context.Context, command string, wants func(*project.N
 	if err != nil {
 		return a.reportRefusal(w, nodes, diag.From(err, diag.Pos{}), err)
 	}
-	if len(w.Nodes) > manyNodes && os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(thriftyGC))
-	}
+	a.manifest.KeepOnlyHeads()
 	results, err := run.Run(ctx, w, db, options)
 	err = errors.Join(err, db.Close())
 	if errors.As(err, new(workspace.InvalidError)) && ctx.Err() == nil {

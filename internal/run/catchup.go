@@ -152,7 +152,7 @@ func (r *runner) loadAt(ctx context.Context, backlogs []backlog, tables []*proje
 		if isRaw(result.Node) && result.Status.Good() {
 			r.early.loaded[result.Node] = result.after(r.early.loaded[result.Node])
 			// What the plan foresaw for the table is done, and must not be done twice.
-			r.stepOf[result.Node].Table = nil
+			r.stepOf[result.Node].foreseen = nil
 			r.RebuildVault = names.Without(r.RebuildVault, []string{result.Node.Name})
 		}
 	}

@@ -45,6 +45,8 @@ type Step struct {
 	overruled map[string]int
 	// lasting are the modelling rules' warnings about a raw vault table and its stages.
 	lasting diag.List
+	// foreseen takes the place of Table once the run has begun.
+	foreseen *load.Structure
 	// keeping is set by ForeseeKeepings.
 	keeping *load.Keeping
 }
@@ -105,6 +107,16 @@ func emptyPlan(ctx context.Context, w *workspace.Workspace, warehouse workspace.
 		KeepsTypes: func(n *project.Node) bool { return !names.Has(p.RebuildVault, n.Name) },
 	})
 	return p
+}
+
+// releaseTables frees the foreseen tables, which the run works out again as it gets to them.
+func (p *Plan) releaseTables() {
+	for _, step := range p.Steps {
+		if step.Table != nil {
+			step.foreseen, step.Table = load.StructureOf(step.Table, p.project.Model.Settings), nil
+		}
+	}
+	p.forecast.Generator.Forget()
 }
 
 // Err gives the faults and refusals as one error, or nil if the plan can be run.

@@ -180,6 +180,7 @@ func (r *runner) work(ctx context.Context) ([]Result, error) {
 	if err := r.migrate(ctx); err != nil {
 		return nil, err
 	}
+	r.releaseTables()
 	if err := r.start(ctx); err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (r *runner) entity(ctx context.Context, n *project.Node) (Result, error) {
 		return Result{}, r.replaceView(ctx, n, table.View)
 	}
 	step := r.stepOf[n]
-	if step.Table == nil {
+	if step.foreseen == nil {
 		mismatches, err := r.loads.CheckAdoption(ctx, r.generator, []*sqlgen.Table{table})
 		if err != nil {
 			return Result{}, err
@@ -100,7 +100,7 @@ func (r *runner) entity(ctx context.Context, n *project.Node) (Result, error) {
 // loadTable makes the planned changes. It works them out anew only if the table's columns are not as foreseen,
 // or if an on-run-start hook has changed the stored table.
 func (r *runner) loadTable(ctx context.Context, step *Step, table *sqlgen.Table, waiting []string) (load.Result, error) {
-	asForeseen := step.Table != nil && load.SameStructure(step.Table, table, r.project.Model.Settings)
+	asForeseen := reflect.DeepEqual(step.foreseen, load.StructureOf(table, r.project.Model.Settings))
 	if asForeseen && reflect.DeepEqual(step.Stored, r.warehouse.Catalog.Find(step.Node.Relation)) {
 		return r.loads.Apply(ctx, table, step.Changes, waiting...)
 	}

@@ -70,7 +70,7 @@ func (r *runner) tableOf(n *project.Node) (*sqlgen.Table, error) {
 	if err == nil || len(waiting) == 0 {
 		return table, err
 	}
-	if foreseen := r.stepOf[n].Table; foreseen != nil {
+	if foreseen := r.stepOf[n].foreseen; foreseen != nil {
 		return r.generator.TableWithout(n.Name, waiting, foreseen.Columns)
 	}
 	if stored := r.warehouse.Catalog.Find(n.Relation); stored != nil {

@@ -82,6 +82,17 @@ func (m *Manifest) Entry(n *project.Node) any {
 	return m.nodes[n]
 }
 
+// KeepOnlyHeads frees what only manifest.json and the selectors need of each node. dbt's form is written again after a run, and keeps all.
+func (m *Manifest) KeepOnlyHeads() {
+	if m.invocation.AsDbt {
+		return
+	}
+	for _, own := range m.nodes {
+		own.Config, own.Columns, own.TestMetadata = nil, nil, nil
+		own.DependsOn, own.State = dependencies{}, fingerprints{}
+	}
+}
+
 // HideSecrets masks the values of secret variables and vars in SQL that is no node's.
 func (m *Manifest) HideSecrets(sql string) string { return m.mask.Replace(sql) }
 

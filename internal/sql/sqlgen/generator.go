@@ -117,6 +117,14 @@ func (g *Generator) Table(name string) (*Table, error) {
 	return g.table(name)
 }
 
+// Forget frees the stages and tables that have been worked out so far.
+func (g *Generator) Forget() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	clear(g.stages)
+	clear(g.tables)
+}
+
 func (g *Generator) stage(name string) (*Stage, error) { return once(g.stages, name, g.buildStage) }
 func (g *Generator) table(name string) (*Table, error) { return once(g.tables, name, g.buildTable) }
 

@@ -17,10 +17,11 @@ type batch struct {
 	once sync.Once
 	err  error
 
-	stage  *sqlgen.Stage
-	query  string
-	source Source
-	survey journal.Survey
+	stage *sqlgen.Stage
+	// definitions has Input.SQL for each reader.
+	definitions map[string]string
+	source      Source
+	survey      journal.Survey
 	// landedBefore, if set, says that the survey has read only the rows that landed later.
 	landedBefore *journal.Moment
 	needs        map[string]*need
@@ -36,7 +37,7 @@ func (r *Run) batch(ctx context.Context, stage *sqlgen.Stage) (*batch, error) {
 	r.mu.Lock()
 	if r.batches[stage] == nil {
 		scratch := r.DB.Scratch(r.Schema, "_dvkit_stage_"+digest(stage.Name)[:16])
-		r.batches[stage] = &batch{stage: stage, query: stage.Query(), scratch: scratch, needs: map[string]*need{}}
+		r.batches[stage] = &batch{stage: stage, definitions: map[string]string{}, scratch: scratch, needs: map[string]*need{}}
 	}
 	b := r.batches[stage]
 	r.mu.Unlock()
@@ -49,6 +50,7 @@ func (b *batch) key() string { return strings.ToLower(b.stage.Name) }
 func (r *Run) prepare(ctx context.Context, b *batch) error {
 	key := b.key()
 	readers := r.readers[key]
+	query := b.stage.Query()
 	var earlier []journal.Input
 	for _, name := range readers {
 		state, err := r.state(ctx, name)
@@ -56,6 +58,7 @@ func (r *Run) prepare(ctx context.Context, b *batch) error {
 			return err
 		}
 		earlier = append(earlier, state.entry.Inputs[key])
+		b.definitions[name] = digest(state.definition, query)
 	}
 	if err := r.survey(ctx, b, earlier); err != nil {
 		return err

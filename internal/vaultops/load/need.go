@@ -38,13 +38,13 @@ func (n *need) rows() (rows int64) {
 // readsAfresh reports whether a table, whose state has been read, may lack any of a stage's rows.
 func (r *Run) readsAfresh(ctx context.Context, name string, b *batch) bool {
 	state, _ := r.state(ctx, name)
-	return state.entry.Inputs[b.key()].SQL != digest(state.definition, b.query) || !state.hasSealedSize(r.DB.Dialect)
+	return state.entry.Inputs[b.key()].SQL != b.definitions[name] || !state.hasSealedSize(r.DB.Dialect)
 }
 
 func (r *Run) needOf(ctx context.Context, name string, state *tableState, b *batch) *need {
 	read := state.entry.Inputs[b.key()]
 	n := &need{Reading: read.Compare(b.survey)}
-	n.Next.SQL = digest(state.definition, b.query)
+	n.Next.SQL = b.definitions[name]
 	n.Next.Source = journal.SourceOf(r.model, b.stage.Name)
 	n.afresh = r.readsAfresh(ctx, name, b)
 	n.changed = n.Marked(func(c journal.Change) bool { return n.afresh || c != journal.Unchanged && c != journal.Withheld })

@@ -1,8 +1,8 @@
 package load
 
 import (
+	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -109,9 +109,16 @@ func (target Target) Changes(t *sqlgen.Table, settings vault.Settings) ([]Change
 	return changes, err
 }
 
-// SameStructure reports whether two forms of one table have the same columns and hashes, and so need the same changes.
-func SameStructure(a, b *sqlgen.Table, settings vault.Settings) bool {
-	return slices.Equal(a.Columns, b.Columns) && reflect.DeepEqual(meaningOf(a, settings), meaningOf(b, settings))
+// Structure is a table's columns and hashes. Two forms of a table that have the same need the same changes.
+type Structure struct {
+	Columns []sqltype.Column
+	meaning string
+}
+
+// StructureOf keeps no hold on the table.
+func StructureOf(t *sqlgen.Table, settings vault.Settings) *Structure {
+	meaning, _ := json.Marshal(meaningOf(t, settings)) // the journal stores it so
+	return &Structure{t.Columns, digest(string(meaning))}
 }
 
 // respellings writes the statements that give a stored table the model's letter case, where the engine tells cases apart.
