@@ -934,14 +934,13 @@ new_rows as (
             partition by hk_member_h, ldts, hd_member_s
             order by rsrc, plan
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_member_h = staged.hk_member_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_member_h = staged.hk_member_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_member_s
-    )
+    ) as changed
 )
 
 select hk_member_h, hd_member_s, ldts, rsrc, plan
@@ -1057,14 +1056,13 @@ new_rows as (
             partition by hk_member_h, ldts, hd_member_contact_s
             order by rsrc, email, phone
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_member_h = staged.hk_member_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_member_h = staged.hk_member_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_member_contact_s
-    )
+    ) as changed
 )
 
 select hk_member_h, hd_member_contact_s, ldts, rsrc, email, phone

@@ -1082,14 +1082,13 @@ new_rows as (
             partition by hk_customer_h, ldts, hd_customer_s
             order by rsrc, signup_date, segment, region, acquisition_channel
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_customer_s
-    )
+    ) as changed
 )
 
 select hk_customer_h, hd_customer_s, ldts, rsrc, signup_date, segment, region, acquisition_channel
@@ -1220,14 +1219,13 @@ new_rows as (
             partition by hk_order_h, ldts, hd_order_s
             order by rsrc, order_ts, promised_days, distance_km, priority_flag, currency, basket_minor, shipping_fee_minor, quantity_sum, item_rows, coupon_code
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_order_h = staged.hk_order_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_order_h = staged.hk_order_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_order_s
-    )
+    ) as changed
 )
 
 select hk_order_h, hd_order_s, ldts, rsrc, order_ts, promised_days, distance_km, priority_flag, currency, basket_minor, shipping_fee_minor, quantity_sum, item_rows, coupon_code
@@ -1493,14 +1491,13 @@ new_rows as (
             partition by hk_order_h, ldts, hd_order_label_s
             order by rsrc, is_late, known_at
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_order_h = staged.hk_order_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_order_h = staged.hk_order_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_order_label_s
-    )
+    ) as changed
 )
 
 select hk_order_h, hd_order_label_s, ldts, rsrc, is_late, known_at
@@ -1618,14 +1615,13 @@ new_rows as (
             partition by hk_order_item_l, ldts, hd_order_item_s
             order by rsrc, quantity, unit_price_minor, discount_minor, sold_at
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_order_item_l = staged.hk_order_item_l
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_order_item_l = staged.hk_order_item_l
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_order_item_s
-    )
+    ) as changed
 )
 
 select hk_order_item_l, hd_order_item_s, ldts, rsrc, quantity, unit_price_minor, discount_minor, sold_at
@@ -1906,13 +1902,12 @@ new_rows as (
             partition by hk_customer_h, ldts, phone_type, phone_number, forwarding_number
             order by rsrc
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
-    )
+    ) as changed
 )
 
 select hk_customer_h, hd_customer_phone_ms, ldts, rsrc, phone_type, phone_number, forwarding_number

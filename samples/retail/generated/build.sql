@@ -217,14 +217,13 @@ new_rows as (
             partition by category_code, ldts, hd_category_rs
             order by rsrc, category_name
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.category_code is not distinct from staged.category_code
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.category_code is not distinct from staged.category_code
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version is not distinct from staged.hd_category_rs
-    )
+    ) as changed
 )
 
 select category_code, hd_category_rs, ldts, rsrc, category_name
@@ -514,14 +513,13 @@ new_rows as (
             partition by hk_product_h, ldts, hd_product_s
             order by rsrc, product_name, category_code
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_product_h = staged.hk_product_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_product_h = staged.hk_product_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_product_s
-    )
+    ) as changed
 )
 
 select hk_product_h, hd_product_s, ldts, rsrc, product_name, category_code
@@ -611,14 +609,13 @@ new_rows as (
             partition by hk_product_h, ldts, hd_product_price_s
             order by rsrc, list_price_minor
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_product_h = staged.hk_product_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_product_h = staged.hk_product_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_product_price_s
-    )
+    ) as changed
 )
 
 select hk_product_h, hd_product_price_s, ldts, rsrc, list_price_minor
@@ -2220,14 +2217,13 @@ new_rows as (
             partition by hk_customer_h, ldts, hd_customer_s
             order by rsrc, customer_name, city
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_customer_s
-    )
+    ) as changed
 )
 
 select hk_customer_h, hd_customer_s, ldts, rsrc, customer_name, city
@@ -2317,14 +2313,13 @@ new_rows as (
             partition by hk_customer_h, ldts, tier
             order by rsrc, tier
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version is not distinct from staged.tier
-    )
+    ) as changed
 )
 
 select hk_customer_h, ldts, rsrc, tier
@@ -2764,14 +2759,13 @@ new_rows as (
             partition by hk_store_h, ldts, hd_store_s
             order by rsrc, store_name
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_store_h = staged.hk_store_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_store_h = staged.hk_store_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_store_s
-    )
+    ) as changed
 )
 
 select hk_store_h, hd_store_s, ldts, rsrc, store_name
@@ -2928,14 +2922,13 @@ new_rows as (
             partition by hk_supplier_h, ldts, hd_supplier_s
             order by rsrc, supplier_name
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_supplier_h = staged.hk_supplier_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_supplier_h = staged.hk_supplier_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_supplier_s
-    )
+    ) as changed
 )
 
 select hk_supplier_h, hd_supplier_s, ldts, rsrc, supplier_name
@@ -3062,13 +3055,12 @@ new_rows as (
             partition by hk_customer_h, ldts, channel, address
             order by rsrc
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
-    )
+    ) as changed
 )
 
 select hk_customer_h, hd_customer_contact_ms, ldts, rsrc, channel, address

@@ -81,14 +81,13 @@ new_rows as (
             partition by hk_order_item_l, ldts, hd_order_item_s
             order by rsrc, quantity, unit_price_minor, discount_minor, sold_at
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_order_item_l = staged.hk_order_item_l
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_order_item_l = staged.hk_order_item_l
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_order_item_s
-    )
+    ) as changed
 )
 
 select hk_order_item_l, hd_order_item_s, ldts, rsrc, quantity, unit_price_minor, discount_minor, sold_at

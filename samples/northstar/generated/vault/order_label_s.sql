@@ -77,14 +77,13 @@ new_rows as (
             partition by hk_order_h, ldts, hd_order_label_s
             order by rsrc, is_late, known_at
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_order_h = staged.hk_order_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_order_h = staged.hk_order_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_order_label_s
-    )
+    ) as changed
 )
 
 select hk_order_h, hd_order_label_s, ldts, rsrc, is_late, known_at

@@ -77,14 +77,13 @@ new_rows as (
             partition by category_code, ldts, hd_category_rs
             order by rsrc, category_name
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.category_code is not distinct from staged.category_code
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.category_code is not distinct from staged.category_code
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version is not distinct from staged.hd_category_rs
-    )
+    ) as changed
 )
 
 select category_code, hd_category_rs, ldts, rsrc, category_name

@@ -84,13 +84,12 @@ new_rows as (
             partition by hk_customer_h, ldts, channel, address
             order by rsrc
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
-    )
+    ) as changed
 )
 
 select hk_customer_h, hd_customer_contact_ms, ldts, rsrc, channel, address

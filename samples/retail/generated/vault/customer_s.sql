@@ -77,14 +77,13 @@ new_rows as (
             partition by hk_customer_h, ldts, hd_customer_s
             order by rsrc, customer_name, city
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_customer_s
-    )
+    ) as changed
 )
 
 select hk_customer_h, hd_customer_s, ldts, rsrc, customer_name, city

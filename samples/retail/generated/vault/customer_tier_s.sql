@@ -75,14 +75,13 @@ new_rows as (
             partition by hk_customer_h, ldts, tier
             order by rsrc, tier
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_customer_h = staged.hk_customer_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_customer_h = staged.hk_customer_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version is not distinct from staged.tier
-    )
+    ) as changed
 )
 
 select hk_customer_h, ldts, rsrc, tier

@@ -75,14 +75,13 @@ new_rows as (
             partition by hk_product_h, ldts, hd_product_price_s
             order by rsrc, list_price_minor
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_product_h = staged.hk_product_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_product_h = staged.hk_product_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_product_price_s
-    )
+    ) as changed
 )
 
 select hk_product_h, hd_product_price_s, ldts, rsrc, list_price_minor

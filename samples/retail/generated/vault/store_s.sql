@@ -75,14 +75,13 @@ new_rows as (
             partition by hk_store_h, ldts, hd_store_s
             order by rsrc, store_name
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_store_h = staged.hk_store_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_store_h = staged.hk_store_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_store_s
-    )
+    ) as changed
 )
 
 select hk_store_h, hd_store_s, ldts, rsrc, store_name

@@ -75,14 +75,13 @@ new_rows as (
             partition by hk_supplier_h, ldts, hd_supplier_s
             order by rsrc, supplier_name
         ) as _dv_rank
-    from staged
-    where exists (
-        select 1
-        from new_versions
-        where new_versions.hk_supplier_h = staged.hk_supplier_h
+    from (
+        select staged.*
+        from staged
+        join new_versions on new_versions.hk_supplier_h = staged.hk_supplier_h
             and new_versions.ldts = staged.ldts
             and new_versions._dv_version = staged.hd_supplier_s
-    )
+    ) as changed
 )
 
 select hk_supplier_h, hd_supplier_s, ldts, rsrc, supplier_name
