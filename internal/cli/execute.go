@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,12 +13,6 @@ import (
 	"github.com/dvkit/dvkit/internal/models/project"
 	"github.com/dvkit/dvkit/internal/run"
 	"github.com/dvkit/dvkit/internal/workspace"
-)
-
-// A large model fills most of the heap for the whole run, which waits for the engine. Go would let that heap double.
-const (
-	manyNodes = 5000
-	thriftyGC = 25
 )
 
 // executingCommand makes a command that runs those of the selected nodes that it wants.
@@ -70,12 +62,14 @@ var subjects = map[string]string{
 
 func (a *app) execute(ctx context.Context, command string, wants func(*project.Node) bool) error {
 	freshness := command == freshnessName
+	restoreGC := collectAt(loadingGC)
 	w, nodes, err := a.selectNodes()
+	restoreGC()
 	if err != nil {
 		return a.reportRefusal(w, nil, lists.Filter(w.Problems, isError), err)
 	}
-	if len(w.Nodes) > manyNodes && os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(thriftyGC))
+	if len(w.Nodes) > manyNodes {
+		defer collectAt(thriftyGC)()
 	}
 	nodes = lists.Filter(nodes, wants)
 	if len(nodes) == 0 && a.settings.rules.fails(diag.NothingToDo) {
