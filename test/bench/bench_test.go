@@ -27,7 +27,7 @@ func TestEveryMeasureRuns(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, row := range []string{"First load", "One late row", "`verify`", "Seals",
+	for _, row := range []string{"First load", "Floor of a second delivery", "Its key lookups alone", "One late row", "`verify`", "Seals",
 		"First load within 4GB, tenfold", "Delivery 3, an `ldts` for each row",
 		"`build` of a daily file after 2 days", "4 columns, 100 rows a day", "`build` with `append_only`",
 		"`unload` of a delivery", "`erase` of 125 keys",

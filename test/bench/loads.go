@@ -37,9 +37,18 @@ func (p *project) appendOnly(w work, want counts) {
 	}
 }
 
+// floor times the least work for the first delivery, and then for the second.
 func (p *project) floor(name string, rows int) {
-	p.exec(work{name: name}, floorSQL)
-	p.expectCounts("floor", firstCounts(rows), 0)
+	want := firstCounts(rows)
+	p.exec(work{name: name}, floorHashes("")+floorSQL)
+	p.expectCounts("floor", want, 0)
+	if p.dsn != databaseFile {
+		p.exec(untimed, floorIndexesSQL)
+	}
+	p.exec(untimed, nextDay(1)+"checkpoint")
+	want.deliver(1)
+	p.exec(work{name: name + " of a second delivery", yardstick: name}, floorHashes("where loaded_at >= date '2024-01-02'")+floorNextDaySQL)
+	p.expectCounts("floor", want, 0)
 }
 
 // timeSeals drops the sources, which leaves verify only the work that a first load does for its seals: to digest each row.

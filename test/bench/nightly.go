@@ -5,18 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
-//go:embed workload/nightly.yml
-var nightlyYAML string
+var (
+	//go:embed workload/nightly.yml
+	nightlyYAML string
+	//go:embed workload/nightly-lookups.sql
+	nightlyLookupsSQL string
+	//go:embed workload/nightly-counts.sql
+	nightlyCountsSQL string
+)
 
 // timedNights is how many builds give each median.
 const timedNights = 5
 
+func dateOf(day int) string {
+	return time.Date(2024, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+}
+
 // deliverParcels writes a day's file. A fifth of its rows change a parcel of the day before, and the others are new.
 func (p *project) deliverParcels(day, rows int) {
-	date := time.Date(2024, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+	date := dateOf(day)
 	firstNew := day * rows * 4 / 5
 	text := []byte("scanned_on,parcel_no,sender_no,state,weight\n")
 	for n := firstNew - rows/5; n < firstNew+rows*4/5; n++ {
@@ -44,6 +55,17 @@ func (p *project) nights(w work, days int) {
 	p.expect("select count(*) from "+vaultSchema+".parcel_s", strconv.Itoa((days+timedNights)*rows+ghosts))
 }
 
+// timeScans times, by itself, the part of a night's build that must read the whole vault.
+func (p *project) timeScans(prefix, yardstick string, day int) {
+	w, query := work{name: prefix + "Its key lookups alone", yardstick: yardstick}, nightlyLookupsSQL
+	if p.dsn != databaseFile {
+		w.name, query = prefix+"Its row counts alone", nightlyCountsSQL
+	}
+	for range timedNights {
+		p.time(w, "query", "--", strings.ReplaceAll(query, ":day", dateOf(day)))
+	}
+}
+
 // nightly compares a daily build after many days with one after a thirtieth as many.
 func (b *bench) nightly() error {
 	return b.onEngine(func(prefix string, within place) error {
@@ -51,7 +73,10 @@ func (b *bench) nightly() error {
 		few := max(1, b.days/30)
 		return errors.Join(
 			within(func(p *project) { p.nights(work{name: name(few)}, few) }),
-			within(func(p *project) { p.nights(work{name: name(b.days), yardstick: name(few), goal: 1.5}, b.days) }))
+			within(func(p *project) {
+				p.nights(work{name: name(b.days), yardstick: name(few), goal: 1.5}, b.days)
+				p.timeScans(prefix, name(few), b.days+timedNights)
+			}))
 	})
 }
 

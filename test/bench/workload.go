@@ -18,6 +18,12 @@ var (
 	lateRowSQL string
 	//go:embed workload/floor.sql
 	floorSQL string
+	//go:embed workload/floor-hashes.sql
+	floorHashesSQL string
+	//go:embed workload/floor-next-day.sql
+	floorNextDaySQL string
+	//go:embed workload/floor-indexes.sql
+	floorIndexesSQL string
 )
 
 // firstDay makes the sources. With ownDates, each row of a table has its own load date within the day.
@@ -30,6 +36,8 @@ func firstDay(rows int, ownDates bool) string {
 }
 
 func nextDay(days int) string { return strings.ReplaceAll(nextDaySQL, ":days", strconv.Itoa(days)) }
+
+func floorHashes(where string) string { return strings.ReplaceAll(floorHashesSQL, ":where", where) }
 
 // ghosts is the number of ghost records in each table of the vault.
 const ghosts = 2
