@@ -48,6 +48,7 @@ where pg_class.oid = to_regclass(`+s.Dialect.Text(name)+`)`)
 
 // planLinear overrules a habit of the planner. It expects one row of a delivery that is newer than its statistics,
 // or of the keys that a table lacks, and so would scan the other side of a join again for each row that it finds.
+// For a merge join it would sort all rows by their hash keys, which takes longer than it reckons.
 func (postgres) planLinear(ctx context.Context, s *Session) error {
-	return s.ExecAll(ctx, "set local enable_nestloop = off")
+	return s.ExecAll(ctx, "set local enable_nestloop = off; set local enable_mergejoin = off")
 }
