@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -110,15 +109,10 @@ func nextSteps(dir string, fileCount int) string {
 	return fmt.Sprintf("Wrote %s to %s. Next:\n\n%s  dvkit build\n  dvkit docs serve\n", names.Count(fileCount, "file"), place, enter)
 }
 
-var plainPath = regexp.MustCompile(`^[\pL\pN_./-]+$`)
-
 // shellPath spells a path so that it can be pasted into a shell.
 func shellPath(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	if plainPath.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return names.ForShell(path)
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/dvkit/dvkit/internal/sql/dialect"
+	"github.com/dvkit/dvkit/internal/warehouse/engine"
 	"github.com/dvkit/dvkit/test/testproject"
 )
 
@@ -80,4 +81,23 @@ func TestPostgresKeepsOutASecondRunAndClearsScratch(t *testing.T) {
 	release()
 	p.Build()
 	p.Want("select count(*) from pg_tables where schemaname = '$schema' and tablename ~ 'stage|unloading'", "0")
+}
+
+func TestPostgresLoadsATableThatIsBeingVacuumed(t *testing.T) {
+	p := onPostgres(t)
+	sources(p, "boats (boat varchar, pier varchar, colour varchar, loaded_at timestamp(6))")
+	editFleet(p)
+	insert(p, "boats", []any{"tern", "north", "red", day(1)})
+	p.Build()
+	insert(p, "boats", []any{"tern", "north", "blue", day(2)})
+	err := p.DB().Tx(t.Context(), func(s *engine.Session) error {
+		// The time limit ends the lock, and fails the commit, if the run waits.
+		err := s.ExecAll(t.Context(), "set local idle_in_transaction_session_timeout = '60s'",
+			"lock table "+p.Schema+".boat_s in share update exclusive mode")
+		wantAddedTo(t, p.Build(), map[string]int{"boat_s": 1})
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }

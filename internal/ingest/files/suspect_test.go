@@ -3,6 +3,8 @@ package files
 import (
 	"strings"
 	"testing"
+
+	"github.com/dvkit/dvkit/internal/base/sqltype"
 )
 
 func TestSuspectValuesAreReadWithAWarning(t *testing.T) {
@@ -32,6 +34,17 @@ func TestSuspectValuesAreReadWithAWarning(t *testing.T) {
 		}
 		if warnings := set.Warnings(); len(warnings) != min(len(c.warning), 1) || !strings.HasPrefix(warnings.Error(), c.warning) {
 			t.Errorf("%q: got the warnings %q, want %q", c.body, warnings.Error(), c.warning)
+		}
+	}
+}
+
+func TestStraysAreCountedUntilTheyAreTheRule(t *testing.T) {
+	for strays, warnings := range map[int]int{10_000: 1, 10_001: 0} {
+		content := "n,note\n" + strings.Repeat("n/a,x\n", strays) + strings.Repeat("1,x\n", 9*strays)
+		set := &Set{Files: []*File{write(t, t.TempDir(), "n.csv", content)}}
+		columns, err := set.Columns(t.Context(), set.Files, nil)
+		if err != nil || columns[0].Type != sqltype.Varchar || len(set.Warnings()) != warnings {
+			t.Errorf("%d strays give %v, the warnings %v and the error %v", strays, columns, set.Warnings(), err)
 		}
 	}
 }

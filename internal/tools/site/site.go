@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dvkit/dvkit/internal/base/graph"
+	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/base/secrets"
 	"github.com/dvkit/dvkit/internal/ingest/files"
 	"github.com/dvkit/dvkit/internal/models/project"
@@ -229,16 +229,7 @@ func (b *builder) commandFor(n *project.Node) string {
 	if n.Kind == graph.UnitTest {
 		command = "dvkit test --select "
 	}
-	return command + shellWord(n.Name) + " --target " + shellWord(b.Project.Target.Name)
-}
-
-var plainWord = regexp.MustCompile(`^[\w.-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return command + names.ForShell(n.Name) + " --target " + names.ForShell(b.Project.Target.Name)
 }
 
 func (b *builder) sql(n *project.Node) (string, error) {
