@@ -10,7 +10,7 @@ import (
 // touchedKeys is a query for the keys that have gained rows, with their column in the bridge and in a path.
 type touchedKeys struct{ Keys, Column, InPath string }
 
-// touched gives nil unless the watched tables have only gained rows. One that has left cannot tell its key.
+// touched gives nil unless the watched tables have only gained rows. A row that has left cannot tell its key.
 func (b *tableBuilder) touched(path bridgeInput, hub *Table, stale *Stale) (touched []touchedKeys) {
 	if stale == nil || slices.ContainsFunc(stale.Tables, func(t *Table) bool { return !stale.HasOnlyGained(t) }) {
 		return nil
