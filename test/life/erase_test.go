@@ -74,13 +74,13 @@ func (t *table) wasErased(s *source, f fact) bool {
 	})
 }
 
-
 // readAgain gives what the rows of persons who were once erased say of a key.
 // Those rows land again after a lift, and after an unload that has taken the key out.
 func (t *table) readAgain(key string) (facts []fact) {
 	for _, s := range t.sources {
 		wasErased := func(r record) bool {
-			return slices.Contains(s.everErased, r.person) || slices.ContainsFunc(t.lifted, func(k liftedKey) bool { return k.person == r.person })
+			isLifted := slices.ContainsFunc(t.lifted, func(k liftedKey) bool { return k.person == r.person })
+			return isLifted || slices.Contains(s.everErased, r.person)
 		}
 		for _, p := range s.present {
 			facts = append(facts, t.factsOf([]*parcel{{rows: where(p.rows, wasErased)}})...)
