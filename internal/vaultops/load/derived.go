@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -79,7 +78,9 @@ func (l *derivedLoad) findStale(ctx context.Context) error {
 		if ranges, isSure := gains(earlier, reading, outcome); isSure {
 			stale.Gained[watched] = ranges
 		}
-		reading.Next.State = cmp.Or(outcome.After, earlier.State)
+		if outcome.After != outcome.Before { // a run with nothing to do adds nothing to the journal
+			reading.Next.State = outcome.After
+		}
 		entry, _, err := journal.Read(l.Ledger, watched.Relation)
 		if err != nil {
 			return err
