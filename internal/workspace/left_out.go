@@ -28,5 +28,10 @@ func (w *Workspace) leftOutIn(book *ledger.Ledger) []sqlgen.LeftOut {
 		return nil
 	}
 	leftOut, _ := w.ReadLeftOut(book)
-	return lists.Map(slices.Sorted(maps.Keys(leftOut)), func(number int) sqlgen.LeftOut { return leftOut[number] })
+	return leftOut.InOrder()
+}
+
+// InOrder lists the rows as they were unloaded.
+func (l LeftOut) InOrder() []sqlgen.LeftOut {
+	return lists.Map(slices.Sorted(maps.Keys(l)), func(number int) sqlgen.LeftOut { return l[number] })
 }

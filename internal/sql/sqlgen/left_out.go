@@ -17,8 +17,10 @@ import (
 type LeftOut struct {
 	Stage string `json:"stage"`
 	// Source is what the stage read, by which it is known under a new name.
-	Source string    `json:"source"`
-	LDTS   time.Time `json:"ldts"`
+	Source string `json:"source"`
+	// Readers are the tables that read it then. They tell it from other stages of that source.
+	Readers []string  `json:"readers,omitempty"`
+	LDTS    time.Time `json:"ldts"`
 	// Digests is a table with the count of each digest of the rows, which covers Columns.
 	Digests dialect.Relation `json:"digests"`
 	Columns []string         `json:"columns"`
@@ -35,8 +37,31 @@ type stageSource struct {
 
 func (g *Generator) leftOutOf(stage, source string) []LeftOut {
 	return lists.Filter(g.LeftOut, func(l LeftOut) bool {
-		return strings.EqualFold(l.Stage, stage) || g.model.Stage(l.Stage) == nil && strings.EqualFold(l.Source, source)
+		mayBeRenamed := g.model.Stage(l.Stage) == nil && strings.EqualFold(l.Source, source)
+		return strings.EqualFold(l.Stage, stage) || mayBeRenamed && g.takesPlaceOf(l, stage)
 	})
+}
+
+// takesPlaceOf reports whether a stage of the same source may be the one that has left the model.
+// It is not if that one's tables now read another.
+func (g *Generator) takesPlaceOf(l LeftOut, stage string) bool {
+	var successors []string
+	for _, s := range g.model.Stages {
+		isRead := slices.ContainsFunc(g.readersOf(s.Name), func(table string) bool { return names.Has(l.Readers, table) })
+		if isRead && strings.EqualFold(s.SourceModel.String(), l.Source) {
+			successors = append(successors, s.Name)
+		}
+	}
+	return len(successors) == 0 || names.Has(successors, stage)
+}
+
+func (g *Generator) readersOf(stage string) (tables []string) {
+	for _, e := range g.model.Entities {
+		if names.Has(e.Reads(), stage) {
+			tables = append(tables, e.EntityName())
+		}
+	}
+	return tables
 }
 
 type leftOutInput struct {
@@ -79,7 +104,7 @@ func (s *Stage) leftOutLoad(l LeftOut) leftOutLoad {
 // ToLeaveOut describes the source's rows of a load date, and writes the query for their digests.
 func (s *Stage) ToLeaveOut(ldts time.Time, digests dialect.Relation) (l LeftOut, query string) {
 	l = LeftOut{
-		Stage: s.Name, Source: s.spec.SourceModel.String(), LDTS: ldts, Digests: digests,
+		Stage: s.Name, Source: s.spec.SourceModel.String(), Readers: s.g.readersOf(s.Name), LDTS: ldts, Digests: digests,
 		Columns: names.Without(sqltype.Names(s.source.columns), landingColumns),
 	}
 	_, l.HasLanded = sqltype.Find(s.source.columns, loadedAtColumn)

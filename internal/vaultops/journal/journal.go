@@ -58,6 +58,8 @@ type Input struct {
 	Source string `json:"source,omitempty"`
 	// FirstName is the name that a renamed stage had when the table first read it.
 	FirstName string `json:"first_name,omitempty"`
+	// LaterNames are those that it has had between the first and the present one.
+	LaterNames []string `json:"later_names,omitempty"`
 	// Fingerprint is the stage's part of the table's fingerprint.
 	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
 	// SQL is a digest of the stage's and the table's definitions. It only says when to read everything again.
@@ -163,13 +165,20 @@ func (t *Table) FollowRenames(model *vault.Model, entity string) {
 			// Format 1 did not record the source, so there a table's only stage is taken to be the same.
 			isSame := input.Source == source || input.Source == "" && len(t.Inputs) == 1 && len(stages) == 1
 			if isSame && !slices.Contains(stages, old) {
-				input.FirstName = cmp.Or(input.FirstName, old)
+				if input.FirstName = cmp.Or(input.FirstName, old); input.FirstName != old {
+					input.LaterNames = append(slices.Clip(input.LaterNames), old)
+				}
 				t.Inputs[stage] = input
 				delete(t.Inputs, old)
 				break
 			}
 		}
 	}
+}
+
+// WasNamed reports whether the stage once had a name, which is in lower case.
+func (in Input) WasNamed(name string) bool {
+	return in.FirstName == name || slices.Contains(in.LaterNames, name)
 }
 
 // SourceOf names what a stage reads. A model that stands in for a stage is its own source.

@@ -9,6 +9,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/lists"
 	"github.com/dvkit/dvkit/internal/base/names"
 	"github.com/dvkit/dvkit/internal/sql/erased"
+	"github.com/dvkit/dvkit/internal/sql/layout"
 	"github.com/dvkit/dvkit/internal/sql/sqlgen"
 	"github.com/dvkit/dvkit/internal/vaultops/journal"
 	"github.com/dvkit/dvkit/internal/warehouse/engine"
@@ -52,6 +53,33 @@ func (r *rewrite) cleaned() (ranges []sqlgen.Range) {
 		ranges = append(ranges, s.withErased.Next.Deliveries.Ranges(func(d journal.Delivery) bool { return d.Erased.Rows > 0 })...)
 	}
 	return ranges
+}
+
+// sparingErased narrows a condition on a hub or link. It leaves out an erased key's row whose record source shows that
+// another stage brought it, since that stage cannot give it again.
+func (r *rewrite) sparingErased() string {
+	sources := r.table.With(sqlgen.RSRC)
+	if r.Undo || r.loader() != vault.ByFirstSighting || r.isTracking() || len(sources) == 0 || len(r.cleaned()) == 0 {
+		return ""
+	}
+	var changed, others []string
+	for _, feed := range r.table.Feeds() {
+		constant, isConstant := strings.CutPrefix(feed.Stage.Spec().RSRC, "!")
+		isConstant = isConstant && strings.EqualFold(feed.Columns[slices.Index(r.table.Columns, sources[0])], feed.Stage.RSRCColumn())
+		switch isChanged := r.isChanged(feed.Stage); {
+		case isChanged && !isConstant:
+			return ""
+		case isChanged:
+			changed = append(changed, constant)
+		case isConstant:
+			others = append(others, constant)
+		}
+	}
+	if others = names.Without(others, changed); len(others) == 0 {
+		return ""
+	}
+	isOthers := "stored." + r.d.Ident(sources[0].Name) + " in (" + layout.List(lists.Map(others, r.d.Text)) + ")"
+	return " and not coalesce(" + isOthers + " and " + r.table.InRanges(r.cleaned()) + " and " + r.isErased() + ", false)"
 }
 
 // withErasedRows counts a file's erased rows, of which the load dates are not known, at each of its own.

@@ -141,9 +141,13 @@ func (j *job) noSuchLoadDate(c *stageChange, at journal.Moment) error {
 func (j *job) findUnloadedDate(ctx context.Context, d *delivery, stage *sqlgen.Stage, at journal.Moment) error {
 	d.number, d.record = j.history.last(func(r *record) bool { return r.isAt(stage.Name, at) })
 	if d.record == nil {
-		return diag.Errorf(diag.Pos{}, "%s is not unloaded, so there is nothing to undo", d.name)
+		problem := diag.Errorf(diag.Pos{}, "%s is not unloaded, so there is nothing to undo", d.name)
+		if _, other := j.history.last(func(r *record) bool { return r.isAt(r.Stage, at) }); other != nil {
+			return problem.WithHint("that load date was unloaded from " + other.Stage + "; if you have renamed that stage, give it its name back")
+		}
+		return problem
 	}
-	all, err := j.project.ReadLeftOut(j.Ledger)
+	all, err := j.readLeftOut()
 	if err != nil {
 		return err
 	}

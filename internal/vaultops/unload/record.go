@@ -215,7 +215,7 @@ func (d *delivery) note(table dialect.Relation, noted tableRecord) {
 }
 
 func (j *job) putLeftOut(c *ledger.Changes, number int, rows *sqlgen.LeftOut) error {
-	all, err := j.project.ReadLeftOut(j.Ledger)
+	all, err := j.readLeftOut()
 	if j.Undo {
 		delete(all, number)
 	} else {

@@ -29,7 +29,7 @@ func digestOf(entry journal.Table) string {
 }
 
 func (r *rewrite) canReverse() bool {
-	if !r.Undo || r.noted.Left != digestOf(r.entry) || r.noted.Hashes != r.hashes || r.table.HoldsErased() != "" {
+	if !r.Undo || r.noted.Left != digestOf(r.entry) || !r.hasSameHashes || r.table.HoldsErased() != "" {
 		return false
 	}
 	if r.noted.Kept == "" {

@@ -25,12 +25,13 @@ type rewrite struct {
 	*job
 	node  *project.Node
 	table *sqlgen.Table
-	// stored are its columns in the warehouse, and hashes a digest of how it is hashed.
+	// stored are its columns in the warehouse.
 	stored      []sqltype.Column
-	hashes      string
 	entry, next journal.Table
 	stages      []*stageReplay
 	noted       tableRecord
+	// hasSameHashes says that it is hashed as it was at the unload.
+	hasSameHashes bool
 
 	sql rewriteSQL
 	// isEmpty says that no key is affected. Otherwise old and new hold the affected keys' rows, and changes the difference.
@@ -62,6 +63,10 @@ func (r *rewrite) moment() []sqltype.Column {
 
 func (r *rewrite) changed() []*stageReplay {
 	return lists.Filter(r.stages, func(s *stageReplay) bool { return s.isChanged })
+}
+
+func (r *rewrite) isChanged(stage *sqlgen.Stage) bool {
+	return slices.ContainsFunc(r.changed(), func(s *stageReplay) bool { return s.own == stage })
 }
 
 // ranges gives the load dates of some slices of each changed stage.

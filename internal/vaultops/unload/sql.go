@@ -131,7 +131,7 @@ func (r *rewrite) describeKept() error {
 		return nil
 	}
 	kept := r.Catalog.Find(beside(r.table.Relation, r.noted.Kept))
-	if kept == nil || r.noted.Hashes != r.hashes {
+	if kept == nil || !r.hasSameHashes {
 		if len(own) == 0 {
 			return nil
 		}
@@ -185,7 +185,7 @@ func (r *rewrite) describeHits() {
 	if isEffectivity && !isUnseen && len(r.cleaned()) > 0 {
 		in.IsHit += " and not (" + t.InRanges(r.reaches(r.cleaned())) + " and " + r.isErased() + ")"
 	}
-	in.IsHit = r.g.IsDelivered("stored."+in.LDTS) + " and " + in.IsHit + r.ofChangedStages()
+	in.IsHit = r.g.IsDelivered("stored."+in.LDTS) + " and " + in.IsHit + r.ofChangedStages() + r.sparingErased()
 	in.IsTouched = "_dv_is_new"
 	if isGrouped && !isEffectivity {
 		in.IsTouched = "true"
@@ -213,7 +213,7 @@ func (r *rewrite) ofChangedStages() string {
 	column := r.table.With(sqlgen.Computed)[0]
 	var stages []string
 	for _, feed := range r.table.Feeds() {
-		if slices.ContainsFunc(r.changed(), func(s *stageReplay) bool { return s.own == feed.Stage }) {
+		if r.isChanged(feed.Stage) {
 			stages = append(stages, feed.Values[slices.Index(r.table.Columns, column)])
 		}
 	}

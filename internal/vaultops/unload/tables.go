@@ -199,11 +199,21 @@ func (r *rewrite) check(ctx context.Context) error {
 		return refuse("does not hold the rows that were loaded into it ("+damaged.Summary()+")",
 			"dvkit verify shows more; repair it, or take it as it stands with dvkit accept")
 	}
-	var hashes load.Meaning
-	_, err = r.Ledger.Get(ledger.Meaning, r.table.Relation, &hashes)
-	r.hashes = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, hashes)))
-	if !r.Undo {
-		r.noted.Hashes = r.hashes
+	return r.compareHashes()
+}
+
+// compareHashes notes how the table is hashed, or for an undo finds whether that is still so.
+func (r *rewrite) compareHashes() error {
+	var meaning load.Meaning
+	_, err := r.Ledger.Get(ledger.Meaning, r.table.Relation, &meaning)
+	digest := func() string { return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, meaning))) }
+	withNames := digest() // as earlier releases stored it
+	for i := range meaning.Hashes {
+		meaning.Hashes[i].Stage = ""
 	}
+	if !r.Undo {
+		r.noted.Hashes = digest()
+	}
+	r.hasSameHashes = r.noted.Hashes == digest() || r.noted.Hashes == withNames
 	return err
 }

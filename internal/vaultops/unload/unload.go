@@ -164,8 +164,12 @@ func (j *job) look(ctx context.Context, db *engine.DB) (err error) {
 	if err != nil {
 		return err
 	}
-	j.g, j.history = j.project.LiveGenerator(ctx, db, j.Ledger), history{Unloads: map[int]*record{}}
-	_, err = j.Ledger.Get(load.UnloadKind, j.project.Target.Home(), &j.history)
+	if j.history, err = readHistory(j.project, j.Ledger); err != nil {
+		return err
+	}
+	leftOut, err := j.readLeftOut()
+	j.g = j.project.LiveGenerator(ctx, db, j.Ledger)
+	j.g.LeftOut = leftOut.InOrder()
 	return err
 }
 
