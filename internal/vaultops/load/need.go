@@ -56,7 +56,7 @@ func (r *Run) needOf(ctx context.Context, name string, state *tableState, b *bat
 	n.Next.Landings = b.landings(n.Next) // only now, so that a run with nothing to read adds nothing to the journal
 	reach, keys := r.gen.ReachOf(name)
 	if read.Accepted != nil && (reach == sqlgen.AllRows || n.Slices[first].First <= read.Accepted.LDTS) {
-		n.unaccepted = read.Unaccepted(b.stage)
+		n.unaccepted = n.Next.Unaccepted(b.stage) // only Next knows of a late delivery between two accepted ones
 	}
 	switch {
 	case n.unaccepted != "":
