@@ -112,12 +112,13 @@ func (b *tableBuilder) effectivity(spec *vault.EffSatellite) error {
 			Hint:    "what is stored stands; load a delivery's files in one run, or give the rest a later ldts" + unloadHint,
 		}}
 		if len(in.Doubtful) > 0 && b.HasStageLDTS() {
-			complete.Doubtful = g.InRanges(complete.LDTS, in.Doubtful)
-			load.Warnings = append(load.Warnings, Check{
+			// The load may end some of those keys after all.
+			complete.Doubtful, complete.Known = g.InRanges(complete.LDTS, in.Doubtful), ""
+			load.Aftermaths = []Aftermath{{Check: Check{
 				Query:   b.labelled(render("effectivity_unended", complete), from),
 				Message: b.Name + " does not end the keys that a delivery lacks, because it may have lost rows since it was loaded",
 				Hint:    "if the keys have gone, the next full delivery ends them",
-			})
+			}}}
 		}
 		return b.withSharedChecks(load, input, in, spec)
 	}

@@ -56,12 +56,12 @@ func (b *tableBuilder) watchEndings(load Load, input effectivityInput, in Input,
 			endings.Earliest = g.MomentAs(g.Moment(in.News[0].First), b.With(LDTS)[0].Type)
 		}
 		endings.IsTooMany = fmt.Sprintf("%s and %sactive >= %d", exceeds(limit.Limit{Percent: 50}), helperPrefix, fewestWatched)
-		load.Aftermath = &Aftermath{FewestRows: fewestWatched/2 + 1, Check: Check{
+		load.Aftermaths = append(load.Aftermaths, Aftermath{FewestRows: fewestWatched/2 + 1, Check: Check{
 			Possible: render("endings_possible", endings),
 			Query:    render("endings", endings),
 			Message:  "a delivery has ended more than half of the keys in " + b.Name,
 			Hint:     hint + "max_ended stops such a delivery, and max_ended: '100%' allows it without a warning",
-		}}
+		}})
 	}
 	return load
 }

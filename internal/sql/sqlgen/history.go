@@ -97,7 +97,7 @@ func (b *tableBuilder) history(spec *vault.History) {
 		load.Warnings = []Check{b.unknownRows(f, in, "are stored in "+b.Name+" under the unknown key")}
 		if len(in.Doubtful) > 0 && b.storesGroups() {
 			// What is in force before a remnant may come with this same load.
-			load.Aftermath = &Aftermath{Check: b.skippedRemnants(spec, b.from(in, f.stage), in.Doubtful)}
+			load.Aftermaths = []Aftermath{{Check: b.skippedRemnants(spec, b.from(in, f.stage), in.Doubtful)}}
 		}
 		conflict := conflict
 		withRivals := input

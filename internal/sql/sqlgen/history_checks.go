@@ -60,6 +60,8 @@ type remnantsInput struct {
 	Table, From, LDTS, StagedLDTS string
 	// StagedKeys are the stage's columns for the table's key, and Labels those that show it to people.
 	StagedKeys, Labels []string
+	// StagedRow tells the rows of one key apart.
+	StagedRow []string
 	// IsPartial is a condition on the row "staged". The others compare it with "stored", or with a row of its own group.
 	IsPartial, SameKey, SameRow, SameVersion, SameGroup string
 	// Where hashdiffs are the rows' own, these give each group's version. IsOwnGroup finds the staged row's, as "remnant".
@@ -89,9 +91,9 @@ func (b *tableBuilder) remnants(spec *vault.History, from Rows, partial []Range)
 			sameKey = append(sameKey, b.key.same(g.d.Ident(c.Name), stored.SQL, staged.SQL))
 		case isGroup && isHashed:
 			parts := g.parts(hashdiff, []Value{stored, staged})
-			sameRow = append(sameRow, parts[0]+" = "+parts[1])
+			sameRow, in.StagedRow = append(sameRow, parts[0]+" = "+parts[1]), append(in.StagedRow, parts[1])
 		case b.roles[i] == Member, !isGroup && c == b.compared():
-			sameRow = append(sameRow, g.d.SQL("same", g.Text(stored), g.Text(staged)))
+			sameRow, in.StagedRow = append(sameRow, g.d.SQL("same", g.Text(stored), g.Text(staged))), append(in.StagedRow, g.Text(staged))
 		}
 	}
 	group := g.keyedBy(lists.Map(append(slices.Clone(names[:len(b.key.Keys)]), at), func(name string) sqltype.Column {
@@ -106,8 +108,7 @@ func (b *tableBuilder) remnants(spec *vault.History, from Rows, partial []Range)
 
 // skippedRemnants finds the remnants that would have been a change.
 func (b *tableBuilder) skippedRemnants(spec *vault.History, from Rows, doubtful []Range) Check {
-	placed := Rows{Query: "select *, " + as(b.placed(), helperPrefix+"placed") + " from " + from.SQL()}
-	in := b.remnants(spec, placed, doubtful)
+	in := b.remnants(spec, b.spanned(from), doubtful)
 	labels := lists.Map(b.shape.feeds[0].columns[:len(b.key.Keys)], b.feeds[0].stage.Labels)
 	in.Labels = qualified("staged", names.Unique(b.g.names(slices.Concat(labels...))))
 	if b.HasRowHashdiff() {
@@ -118,6 +119,20 @@ func (b *tableBuilder) skippedRemnants(spec *vault.History, from Rows, doubtful 
 		in.SameVersion = "stored." + version + " = remnant." + version
 	}
 	return b.skipped(render("history_skipped_remnants", in))
+}
+
+// spanned gives each row the load dates over which its delivery puts it in force.
+// A key's last ordered version holds to the delivery's end, where the table may have further ones.
+func (b *tableBuilder) spanned(from Rows) Rows {
+	const placed = helperPrefix + "placed"
+	f, until := b.feeds[0], placed
+	if len(b.OrderedBy()) > 0 {
+		horizon := b.g.horizon(f.values[slices.Index(b.roles, LDTS)].SQL)
+		next := "lead(" + placed + ") over (partition by " + layout.List(b.keysOf(f)) + " order by " + placed + ")"
+		until = "least(coalesce(" + next + ", " + horizon + "), " + horizon + ")"
+	}
+	rows := Rows{Query: "select *, " + as(b.placed(), placed) + " from " + from.SQL()}
+	return Rows{Query: "select *, " + as(until, helperPrefix+"until") + " from " + rows.SQL()}
 }
 
 func (b *tableBuilder) skipped(query string) Check {

@@ -125,8 +125,8 @@ type Load struct {
 	Refusal *Check
 	// Rivals is set for a write-once table.
 	Rivals *Rivals
-	// Aftermath may be set for a satellite.
-	Aftermath *Aftermath
+	// Aftermaths may be set for a satellite.
+	Aftermaths []Aftermath
 }
 
 // Create writes the statement that makes the table unless it is there.

@@ -85,9 +85,12 @@ func droppedRivals(ctx context.Context, s *engine.Session, rivals *sqlgen.Rivals
 	return warningsOf(ctx, s, rivals.Checks)
 }
 
-func aftermathOf(ctx context.Context, s *engine.Session, aftermath *sqlgen.Aftermath, added int64) (diag.List, error) {
-	if aftermath == nil || added < aftermath.FewestRows {
-		return nil, nil
+func aftermathOf(ctx context.Context, s *engine.Session, aftermaths []sqlgen.Aftermath, added int64) (diag.List, error) {
+	var checks []sqlgen.Check
+	for _, aftermath := range aftermaths {
+		if added >= aftermath.FewestRows {
+			checks = append(checks, aftermath.Check)
+		}
 	}
-	return warningsOf(ctx, s, []sqlgen.Check{aftermath.Check})
+	return warningsOf(ctx, s, checks)
 }

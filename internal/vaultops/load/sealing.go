@@ -142,7 +142,7 @@ func (s *sealer) checkAndInsert(ctx context.Context, load sqlgen.Load) (journal.
 	if err != nil {
 		return nil, err
 	}
-	later, err := aftermathOf(ctx, s.session, load.Aftermath, added.Rows())
+	later, err := aftermathOf(ctx, s.session, load.Aftermaths, added.Rows())
 	s.result.Warnings = slices.Concat(s.result.Warnings, warnings, dropped, later)
 	return added, err
 }
