@@ -96,10 +96,16 @@ func (l *life) deliverRest(s *source) bool {
 
 func (l *life) repeat(s *source) bool {
 	p := pick(l, s.pieces)
-	if p.isUnloaded {
+	again := &piece{day: p.day, rows: slices.Clone(p.rows)}
+	if p.isUnloaded || s.hasUnloaded(again) {
 		return false
 	}
-	return l.put(s, &piece{day: p.day, rows: slices.Clone(p.rows)}, "repeats "+p.name)
+	return l.put(s, again, "repeats "+p.name)
+}
+
+// hasUnloaded reports whether a file would stay out as the copy of an unloaded one, which the model does not follow.
+func (s *source) hasUnloaded(p *piece) bool {
+	return s.form != inTable && slices.ContainsFunc(s.pieces, func(other *piece) bool { return other.isUnloaded && other.csv() == p.csv() })
 }
 
 // pickThere draws a piece that the source holds, or nil.
@@ -176,6 +182,9 @@ func (l *life) restore(s *source) bool {
 		return false
 	}
 	p := pick(l, missed)
+	if s.hasUnloaded(p) {
+		return false
+	}
 	if !p.isAway {
 		p.rows, p.lost = slices.Concat(p.rows, p.lost), nil
 	} else if s.form == manyFiles && l.oneIn(2) {

@@ -114,7 +114,7 @@ func (l *life) checkCopies() {
 	for name, columns := range l.columns {
 		isLanded := slices.Contains(columns, "_loaded_at") && slices.Contains(columns, "person") &&
 			slices.ContainsFunc(l.sources, func(s *source) bool { return strings.Contains(name, s.name) && l.feedsPersonal(s) })
-		isKept := slices.ContainsFunc(l.tables, func(t *table) bool { return t.isPersonal && strings.Contains(name, t.name) })
+		isKept := slices.ContainsFunc(l.tables, func(t *table) bool { return t.isPersonal && strings.HasSuffix(name, "_"+t.name) })
 		if !isLanded && (!isKept || !strings.HasPrefix(name, "_dvkit_")) {
 			continue
 		}

@@ -45,13 +45,21 @@ func (l *life) verify() {
 	}
 }
 
+// links names those in which a table finds its driving key, or the keys of erased people.
+func (t *table) links() []string {
+	if len(t.erased) > 0 && slices.Contains(t.parents, "member_l") {
+		return append(slices.Clone(t.needs), "member_l")
+	}
+	return t.needs
+}
+
 func (l *life) verdictOf(t *table) verdict {
 	switch {
 	case !t.exists:
 		return verdict{"fail", "the table is missing"}
 	case t.isDamaged():
 		return verdict{"fail", "the table is damaged"}
-	case slices.ContainsFunc(t.needs, func(name string) bool { return !l.table(name).exists }):
+	case slices.ContainsFunc(t.links(), func(name string) bool { return !l.table(name).exists }):
 		return verdict{"", "its link is missing"}
 	case t.isMurky:
 		return verdict{"", "a load has built on damaged rows"}
