@@ -116,7 +116,7 @@ func (t *table) delivered(key string, at moment) (ever, still bool) {
 	}
 	for _, s := range t.sources {
 		ever = ever || states(t.offered(s))
-		still = still || states(without(s.present, t.unread(s)))
+		still = still || states(without(s.present, t.unread(s))) && !isOf(key, s.everErased)
 	}
 	return ever, still
 }

@@ -10,7 +10,9 @@ import (
 func (l *life) rebuild() bool {
 	t := pick(l, l.tables)
 	lags := slices.ContainsFunc(t.sources, func(s *source) bool { return len(t.unread(s)) > 0 })
-	if !t.exists || lags || l.hasBadRows() {
+	// The model does not follow the erased rows of overwritten or archived files, which cannot land again.
+	lacksErased := slices.ContainsFunc(t.sources, func(s *source) bool { return s.keepsHistory && len(s.everErased) > 0 })
+	if !t.exists || lags || lacksErased || l.hasBadRows() {
 		return false
 	}
 	old, names := t.rows, slices.Collect(maps.Keys(l.columns))

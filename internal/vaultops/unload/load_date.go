@@ -143,7 +143,8 @@ func (j *job) findUnloadedDate(ctx context.Context, d *delivery, stage *sqlgen.S
 	if d.record == nil {
 		problem := diag.Errorf(diag.Pos{}, "%s is not unloaded, so there is nothing to undo", d.name)
 		if _, other := j.history.last(func(r *record) bool { return r.isAt(r.Stage, at) }); other != nil {
-			return problem.WithHint("that load date was unloaded from " + other.Stage + "; if you have renamed that stage, give it its name back")
+			return problem.WithHint("that load date was unloaded from " + other.Stage +
+				"; if you have renamed that stage, give it its name back")
 		}
 		return problem
 	}
