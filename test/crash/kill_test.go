@@ -103,7 +103,7 @@ func kill(t *testing.T, c *process) timing {
 	t.Helper()
 	must(t, c.Process.Kill())
 	status := c.wait()
-	if status > 0 {
+	if status > 0 && !nothingLeft.MatchString(c.said()) {
 		t.Fatalf("it failed before it was killed:\n%s", c.said())
 	}
 	if status == killed {

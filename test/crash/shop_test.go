@@ -80,7 +80,7 @@ var serial = regexp.MustCompile(`^(_dvkit_aside_parts_).*|^(_dvkit_unloaded_)\d+
 // contentsOf leaves out what holds the time of the run.
 func contentsOf(p *testproject.Project) contents {
 	all := contents{}
-	for name, rows := range p.Contents("_loaded_at") {
+	for name, rows := range p.Contents("_loaded_at", "_dv_landed") {
 		if name == "_dvkit_rejects" {
 			rows = p.Rows("select source, file, line, text, reason from $schema._dvkit_rejects")
 		}
