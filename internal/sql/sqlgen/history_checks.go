@@ -91,9 +91,11 @@ func (b *tableBuilder) remnants(spec *vault.History, from Rows, partial []Range)
 			sameKey = append(sameKey, b.key.same(g.d.Ident(c.Name), stored.SQL, staged.SQL))
 		case isGroup && isHashed:
 			parts := g.parts(hashdiff, []Value{stored, staged})
-			sameRow, in.StagedRow = append(sameRow, parts[0]+" = "+parts[1]), append(in.StagedRow, parts[1])
+			sameRow = append(sameRow, parts[0]+" = "+parts[1])
+			in.StagedRow = append(in.StagedRow, parts[1])
 		case b.roles[i] == Member, !isGroup && c == b.compared():
-			sameRow, in.StagedRow = append(sameRow, g.d.SQL("same", g.Text(stored), g.Text(staged))), append(in.StagedRow, g.Text(staged))
+			sameRow = append(sameRow, g.d.SQL("same", g.Text(stored), g.Text(staged)))
+			in.StagedRow = append(in.StagedRow, g.Text(staged))
 		}
 	}
 	group := g.keyedBy(lists.Map(append(slices.Clone(names[:len(b.key.Keys)]), at), func(name string) sqltype.Column {

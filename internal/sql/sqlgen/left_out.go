@@ -10,6 +10,7 @@ import (
 	"github.com/dvkit/dvkit/internal/base/sqltype"
 	"github.com/dvkit/dvkit/internal/sql/dialect"
 	"github.com/dvkit/dvkit/internal/sql/layout"
+	"github.com/dvkit/dvkit/vault"
 )
 
 // LeftOut is a stage's rows of one load date that dvkit unload has taken out. The stage hides them until
@@ -55,13 +56,8 @@ func (g *Generator) takesPlaceOf(l LeftOut, stage string) bool {
 	return len(successors) == 0 || names.Has(successors, stage)
 }
 
-func (g *Generator) readersOf(stage string) (tables []string) {
-	for _, e := range g.model.Entities {
-		if names.Has(e.Reads(), stage) {
-			tables = append(tables, e.EntityName())
-		}
-	}
-	return tables
+func (g *Generator) readersOf(stage string) []string {
+	return names.Unique(lists.Map(g.readers[strings.ToLower(stage)], vault.Entity.EntityName))
 }
 
 type leftOutInput struct {

@@ -37,15 +37,16 @@ func readHistory(w *workspace.Workspace, book *ledger.Ledger) (history, error) {
 // followRenames renames the stages of one table, as its own entry has them.
 func (r *record) followRenames(w *workspace.Workspace, book *ledger.Ledger, table *project.Node) error {
 	were := r.Tables[keyOf(table.Relation)].Were
-	for _, old := range slices.Sorted(maps.Keys(were)) {
-		if names.Has(w.Model.Entity(table.Name).Reads(), old) {
-			continue
-		}
-		entry, _, err := journal.Read(book, table.Relation)
-		if err != nil {
-			return err
-		}
-		entry.FollowRenames(w.Model, table.Name)
+	oldNames := names.Without(slices.Sorted(maps.Keys(were)), w.Model.Entity(table.Name).Reads())
+	if len(oldNames) == 0 {
+		return nil
+	}
+	entry, _, err := journal.Read(book, table.Relation)
+	if err != nil {
+		return err
+	}
+	entry.FollowRenames(w.Model, table.Name)
+	for _, old := range oldNames {
 		for present, input := range entry.Inputs {
 			if !input.WasNamed(old) {
 				continue
